@@ -42,8 +42,9 @@ class NativeClassifier(Classifier):
         return Structure(dict.fromkeys(range(len(problem.data.names) - 1), ()))
 
     def convert(self, problem: ClassificationProblem) -> tuple[ClassificationProblem, Dataset]:
-        data = problem.data.select([*problem.test.names, problem.target])
-        return replace(problem, data=data), problem.test
+        if problem.data.names != (names := (*problem.test.names, problem.target)):
+            problem = replace(problem, data=problem.data.select(names))
+        return problem, problem.test
 
     def fit(self, training: ClassificationProblem) -> Fitted:
         return fit_model(

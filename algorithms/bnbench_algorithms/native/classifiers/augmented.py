@@ -3,7 +3,7 @@ predictor. All structures but AODE's are fitted, and predict, here.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from bnbench_algorithms.kernels.parameters.estimation import GUARDED, LIKELIEST
 from bnbench_algorithms.native.classifiers.tables import Tables, index_of, log_of
 from bnbench_algorithms.native.inference.softmax_tree import tree_for
 from bnbench_algorithms.native.parameters.estimation import Estimator, estimates
-from bnbench_algorithms.native.parameters.graph_families import families_of
-from bnbench_algorithms.native.parameters.sufficient import Layout
+from bnbench_algorithms.native.parameters.layout import Layout
+from bnbench_algorithms.native.parameters.sufficient import observe
 from bnbench_networks.dataset import Dataset
 from bnbench_networks.network import Discrete, Network, Node
 
@@ -27,19 +27,16 @@ class Structure(NamedTuple):
 class Augmented:
     def __init__(self, data: Dataset, structure: Structure, smoothing: float) -> None:
         self._names, self._states, self._parents = data.names, data.states, structure.parents
-        slots = data.slots.tolist()
         self.prior = class_prior(data.codes[-1], data.cardinalities[-1], smoothing)
         self._discrete = [node for node in self._parents if data.states[node]]
-        families = [[slots[i] for i in (*self._parents[v], v, -1)] for v in self._discrete]
-        added = smoothing * np.array([structure.pooled.get(v, 1) for v in self._discrete])
-        self._tables = Tables.count_each(index_of(data), families).estimated(added)
+        self._tables = _tables(data, structure, self._discrete, smoothing)
         self._regressions = _Regressions(data, structure, smoothing) if len(data.values) else None
 
     def network(self) -> Network:
         names, states = self._names, self._states
         nodes: dict[str, Node] = {names[-1]: Discrete(states[-1] or (), self.prior)}
         for i, node in enumerate(self._discrete):
-            table = np.moveaxis(np.exp(self._tables.table(i)), -1, 0)
+            table = np.moveaxis(np.exp(cast(Tables, self._tables).table(i)), -1, 0)
             parents = [names[parent] for parent in (-1, *self._parents[node])]
             nodes[names[node]] = Discrete(states[node] or (), table, parents)
         return Network(nodes | (self._regressions.fitted.nodes() if self._regressions else {}))
@@ -47,7 +44,8 @@ class Augmented:
     def log_joint(self, test: Dataset) -> np.ndarray:
         """[class, row]. A missing leaf drops out; a missing parent needs the junction tree."""
         joint = log_of(self.prior)[:, None].repeat(test.rows, axis=1)
-        self._tables.add_to(joint, test.codes)
+        if self._tables:
+            self._tables.add_to(joint, test.codes)
         if self._regressions:
             self._regressions.add_to(joint, test)
         open_rows = np.zeros(test.rows, bool)
@@ -59,19 +57,31 @@ class Augmented:
         return joint
 
 
+def _tables(
+    data: Dataset, structure: Structure, nodes: Sequence[int], smoothing: float
+) -> Tables | None:
+    if not nodes:
+        return None
+    slots = data.slots.tolist()
+    families = [[slots[i] for i in (*structure.parents[v], v, -1)] for v in nodes]
+    added = smoothing * np.array([structure.pooled.get(v, 1) for v in nodes])
+    return Tables.count_each(index_of(data), families).estimated(added)
+
+
 class _Regressions:
     """Least squares, as in the other libraries. Only where that leaves no spread is it smoothed."""
 
     def __init__(self, data: Dataset, structure: Structure, smoothing: float) -> None:
-        nodes = [node for node in structure.parents if data.states[node] is None]
-        parents: list[list[int]] = [[] for _ in data.names]
-        for node in nodes:
-            parents[node] = [len(parents) - 1, *structure.parents[node]]
-        every = families_of(data, parents)
-        layout = Layout([every[node] for node in nodes])
+        names = data.names
+        parents = {
+            names[node]: [names[-1], *map(names.__getitem__, own)]
+            for node, own in structure.parents.items()
+            if data.states[node] is None
+        }
+        layout = Layout.over(data, parents)
         estimator = Estimator(LIKELIEST, GUARDED if smoothing else LIKELIEST)
-        self.fitted = estimates(layout, layout.observe(data), estimator, smoothing)
-        self._families = layout.in_slots(data)
+        self.fitted = estimates(layout, observe(layout, data), estimator, smoothing)
+        self._families = layout.regressions.columns
         self._cards = data.code_states
         raise_sds(self._families, data.values, self.fitted.regressions)
 

@@ -33,9 +33,7 @@ def fit_model(
     data: Dataset, learn: Callable[[Dataset], Model], smoothing: float, levels: int | None
 ) -> Fitted:
     """With `levels`, continuous predictors are cut at that many quantiles."""
-    varies = iter(np.fmin.reduce(data.values, axis=1) < np.fmax.reduce(data.values, axis=1))
-    columns = zip(data.names, data.states, strict=True)
-    useless = [name for name, states in columns if not (next(varies) if states is None else states)]
+    useless = _useless(data)
     if useless:
         note(f"Constant or empty in the training rows, and so left out: {listing(useless)}.")
         data = data.select(name for name in data.names if name not in useless)
@@ -46,6 +44,13 @@ def fit_model(
     predictors = data.names[:-1]
     model = learn(data) if predictors else Augmented(data, Structure({}), smoothing)
     return Fitted(model, predictors, cuts)
+
+
+def _useless(data: Dataset) -> list[str]:
+    """Continuous columns that do not vary, and categorical ones with no states."""
+    constant = data.constants if len(data.values) else ()
+    columns = zip(data.names, data.states, strict=True)
+    return [name for name, own in columns if (name in constant if own is None else not own)]
 
 
 def posterior(log_joint: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -17,10 +17,12 @@ from bnbench_algorithms.native.parameters.estimation import (
 from bnbench_algorithms.native.parameters.graph_families import (
     FamilyColumns,
     families_of,
+    named_parents,
     parents_in,
 )
+from bnbench_algorithms.native.parameters.layout import Layout
 from bnbench_algorithms.native.parameters.softmax import usable_rows
-from bnbench_algorithms.native.parameters.sufficient import Layout
+from bnbench_algorithms.native.parameters.sufficient import observe
 from bnbench_networks.dataset import Dataset
 from bnbench_networks.errors import listing
 from bnbench_networks.network import Network
@@ -37,16 +39,18 @@ class ClosedForm(ParameterLearner):
         return problem
 
     def run(self, prepared: ParameterProblem) -> Network:
-        data, iss = prepared.data, prepared.options.get(ISS.name, ISS.default)
-        families = families_of(data, parents_in(prepared.graph, data))
-        layout = Layout([family for family in families if not family.is_softmax])
-        found = estimates(layout, layout.observe(data), self._estimator, iss)
+        data, graph = prepared.data, prepared.graph
+        iss = prepared.options.get(ISS.name, ISS.default)
+        layout = Layout.over(data, named_parents(graph, data))
+        found = estimates(layout, observe(layout, data), self._estimator, iss)
+        is_plain = layout.is_whole and found.are_sound
+        families = [] if is_plain else families_of(data, parents_in(graph, data))
         if data.missing_cells or data.interventions:
             _account_for_rows(data, families, found)
         if self._estimator is MLE:
             _note_undetermined(found)
-        if len(layout.families) == len(families) and found.are_sound:
-            return Network.of_checked(found.nodes(), prepared.graph.in_order(data.names))
+        if is_plain:
+            return Network.of_checked(found.nodes(), graph.in_order(data.names))
         return Network(with_softmax_nodes(found.nodes(), data, families, self._estimator, iss))
 
     def decode(self, result: Network, problem: Problem) -> Network:
@@ -55,7 +59,7 @@ class ClosedForm(ParameterLearner):
 
 def _account_for_rows(data: Dataset, families: list[FamilyColumns], found: Estimates) -> None:
     """Say which families lost rows, and refuse one that has none."""
-    names = (family.name for family in (*found.layout.tables, *found.layout.regressions))
+    names = found.layout.grouped_names()
     used = dict.fromkeys(data.names, 0.0) | dict(zip(names, found.rows.tolist(), strict=True))
     used |= {f.name: len(usable_rows(data, f)) for f in families if f.is_softmax}
     free = dict.fromkeys(used, data.rows)
@@ -81,15 +85,18 @@ def _account_for_rows(data: Dataset, families: list[FamilyColumns], found: Estim
 
 def _note_undetermined(found: Estimates) -> None:
     """Say where the likelihood alone does not settle the parameters."""
+    if not (sparse := found.sparse.nonzero()[0].tolist()):
+        return
+    layout, names = found.layout, found.layout.grouped_names()
+    tables, first = len(layout.tables.numbers), layout.regressions.columns.first_continuous
     uniform, pooled, exact = [], [], []
-    tables, regressions = found.layout.tables, found.layout.regressions
-    for i in found.sparse.nonzero()[0].tolist():
-        if i < len(tables):
-            uniform.append(tables[i].name)
-        elif found.rows[i] <= len((family := regressions[i - len(tables)]).continuous):
-            exact.append(family.name)
+    for i in sparse:
+        if i < tables:
+            uniform.append(names[i])
+        elif found.rows[i] <= first[i - tables + 1] - first[i - tables]:
+            exact.append(names[i])
         else:
-            pooled.append(family.name)
+            pooled.append(names[i])
     if uniform:
         note(f"Parent configurations that no row has are uniform, for {listing(uniform)}.")
     if pooled:

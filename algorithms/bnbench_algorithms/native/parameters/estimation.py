@@ -1,7 +1,7 @@
 """The second stage of parameter learning: from observed or expected statistics to parameters."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from bnbench_algorithms.kernels.parameters.estimation import (
 )
 from bnbench_algorithms.native.parameters import softmax
 from bnbench_algorithms.native.parameters.graph_families import FamilyColumns
-from bnbench_algorithms.native.parameters.sufficient import Layout, Statistics
+from bnbench_algorithms.native.parameters.layout import Layout
+from bnbench_algorithms.native.parameters.sufficient import Statistics, observe, packed
 from bnbench_networks.dataset import Dataset
 from bnbench_networks.network import Discrete, Gaussian, Node
 
@@ -40,28 +41,33 @@ class Estimates(NamedTuple):
 
     def nodes(self) -> dict[str, Node]:
         """Those of a `Network`. A continuous one needs some rows, however few."""
-        layout, nodes = self.layout, dict[str, Node]()
-        for family, cells in zip(layout.tables, layout.each_table(self.tables), strict=True):
-            nodes[family.name] = Discrete(family.states or (), cells, tuple(family.parents))
-        starts = layout.regressors.first_parameter.tolist()
-        for family, start, end in zip(layout.regressions, starts, starts[1:], strict=False):
-            cells = self.regressions[start:end].reshape(*family.shape, len(family.continuous) + 1)
-            nodes[family.name] = Gaussian(
-                cells[..., 0].copy(),
-                cells[..., 1].copy(),
-                tuple(family.parents),
-                cells[..., 2:].copy(),
-            )
-        return {family.name: nodes[family.name] for family in layout.families}
+        layout = self.layout
+        names, states, parents = layout.names, layout.states, layout.parents
+        nodes: list[Any] = [None] * len(names)
+        if numbers := layout.tables.numbers:
+            for i, table in zip(numbers, layout.each_table(self.tables), strict=True):
+                nodes[i] = Discrete(states[i] or (), table, parents[i])
+        if numbers := layout.regressions.numbers:
+            found, shapes = self.regressions, layout.regressions.each_shape()
+            starts = layout.regressions.columns.first_parameter.tolist()
+            for i, shape, start, end in zip(numbers, shapes, starts, starts[1:], strict=False):
+                if shape:
+                    cells = found[start:end].reshape(*shape, len(parents[i]) - len(shape) + 2)
+                    intercept, sd = cells[..., 0].copy(), cells[..., 1].copy()
+                    weights = cells[..., 2:].copy()
+                else:
+                    intercept, sd = found[start, ...], found[start + 1, ...]
+                    weights = found[start + 2 : end]
+                nodes[i] = Gaussian(intercept, sd, parents[i], weights)
+        return {name: node for name, node in zip(names, nodes, strict=True) if node}
 
     @property
     def are_sound(self) -> bool:
         """Whether `nodes` would pass a network's checks. The kernels see to all the others."""
-        tables = self.layout.tables
-        named = all(len(set(f.states or ())) == f.shape[-1] > 0 for f in tables)
-        return named and bool(
-            np.isfinite(self.tables).all() and np.isfinite(self.regressions).all()
-        )
+        for states in set(self.layout.states) - {None}:
+            if not states or len(set(states)) < len(states):
+                return False
+        return all(np.isfinite(own).all() for own in (self.tables, self.regressions) if len(own))
 
 
 def estimates(
@@ -69,12 +75,15 @@ def estimates(
 ) -> Estimates:
     """The counts among the statistics are overwritten."""
     counts, moments = statistics
-    count, regressors, side = len(layout.tables), layout.regressors, layout.widest + 1
-    totals, sparse = np.empty(len(layout.families)), np.empty(len(layout.families), np.int64)
-    regressions = moments
-    if layout.tables:
-        fit_tables(counts, layout.ends, layout.states, estimator.table, float(iss), totals, sparse)
-    if layout.regressions:
+    count, side = len(layout.tables.numbers), layout.regressions.widest + 1
+    both = count + len(layout.regressions.numbers)
+    totals, sparse = np.empty(both), np.empty(both, np.int64)
+    regressions, regressors = moments, layout.regressions.columns
+    if count:
+        own = layout.tables.columns
+        states = layout.tables.shapes[own.first_discrete[1:] - 1]
+        fit_tables(counts, own.first_cell, states, estimator.table, float(iss), totals, sparse)
+    if count < both:
         regressions = np.zeros(regressors.first_parameter[-1])
         fit_regressions(
             moments,
@@ -96,8 +105,8 @@ def fit_nodes(
     data: Dataset, families: Sequence[FamilyColumns], estimator: Estimator
 ) -> dict[str, Node]:
     """From the table itself."""
-    layout = Layout([family for family in families if not family.is_softmax])
-    nodes = estimates(layout, layout.observe(data), estimator).nodes()
+    layout = Layout.of([family for family in families if not family.is_softmax], data)
+    nodes = estimates(layout, observe(layout, data), estimator).nodes()
     return with_softmax_nodes(nodes, data, families, estimator)
 
 
@@ -122,5 +131,4 @@ def estimate(
     iss: float = ISS.default,
 ) -> dict[str, Node]:
     """From each family's own statistic, as `observed_statistics` gives them."""
-    layout = Layout(families)
-    return estimates(layout, layout.packed(statistics), estimator, iss).nodes()
+    return estimates(Layout.of(families), packed(families, statistics), estimator, iss).nodes()

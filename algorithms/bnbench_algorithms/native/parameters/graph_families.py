@@ -32,18 +32,23 @@ class FamilyColumns(NamedTuple):
         return bool(self.continuous) and self.states is not None
 
 
-def parents_in(graph: Graph, data: Dataset) -> list[list[int]]:
+def named_parents(graph: Graph, data: Dataset) -> dict[str, list[str]]:
     """Each column's parents, in a DAG whose nodes are the table's columns."""
     if graph.kind != "dag":
         raise UserError(f"Parameters need a DAG, and this graph is a {graph.kind}.")
-    column = {name: data.index(name) for name in graph.nodes}
-    if len(column) < len(data.names):
-        extra = next(name for name in data.names if name not in column)
+    parents = graph.parents()
+    if graph.nodes == data.names:
+        return parents
+    for name in graph.nodes:
+        data.index(name)
+    for extra in (name for name in data.names if name not in parents):
         raise UserError(f"The graph has no node for the column {extra!r}.")
-    parents: list[list[int]] = [[] for _ in column]
-    for parent, child in graph.arcs():
-        parents[column[child]].append(column[parent])
-    return parents
+    return {name: parents[name] for name in data.names}
+
+
+def parents_in(graph: Graph, data: Dataset) -> list[list[int]]:
+    """The same, by the columns' numbers."""
+    return [list(map(data.index, own)) for own in named_parents(graph, data).values()]
 
 
 def families_of(data: Dataset, parents: Sequence[Sequence[int]]) -> list[FamilyColumns]:
