@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -48,7 +50,9 @@ class Dataset:
 
     def __post_init__(self) -> None:
         for name, dtype in (("codes", np.int16), ("values", np.float64)):
-            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ["C", "W", "A"]))
+            cells = getattr(self, name)
+            if not (type(cells) is np.ndarray and cells.dtype == dtype and cells.flags.carray):
+                object.__setattr__(self, name, np.require(cells, dtype, ["C", "W", "A"]))
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Dataset:
@@ -145,6 +149,8 @@ class Dataset:
     @cached_property
     def slots(self) -> NDArray[np.int64]:
         """Where each column lies in `codes` or in `values`."""
+        if self.kind != "mixed":
+            return np.arange(len(self.names))
         continuous = self.is_continuous
         return np.where(continuous, continuous.cumsum(), (~continuous).cumsum()) - 1
 
@@ -167,30 +173,18 @@ class Dataset:
     @cached_property
     def missing_cells(self) -> int:
         """A complete table is known by its least code and value, which are quicker to find."""
-        blank = np.count_nonzero(self.codes == MISSING) if self.codes.min(initial=0) < 0 else 0
-        holed = np.isnan(self.values.min(initial=0))
+        blank = np.count_nonzero(self.codes == MISSING) if _least(self.codes) < 0 else 0
+        holed = math.isnan(_least(self.values))
         return int(blank + (np.count_nonzero(np.isnan(self.values)) if holed else 0))
 
     @cached_property
     def constants(self) -> tuple[str, ...]:
         """The columns that show at most one value. Most show two in their first rows."""
-        suspects = np.arange(len(self.names))
-        for rows in (_GLANCE, _GLANCE**2, self.rows):
-            suspects = suspects[~self._varies(suspects, rows)] if len(suspects) else suspects
-        return tuple(self.names[i] for i in suspects)
-
-    def _varies(self, columns: np.ndarray, rows: int) -> NDArray[np.bool_]:
-        """Whether each column shows two values in the first `rows`."""
-        found, discrete = np.zeros(len(columns), bool), ~self.is_continuous[columns]
-        if discrete.any():
-            codes = self.codes[self.slots[columns[discrete]], :rows]
-            least = codes.view(np.uint16).min(axis=1, initial=MAX_STATES)  # missing is the greatest
-            found[discrete] = codes.max(axis=1, initial=MISSING) > least
-        if not discrete.all():
-            values = self.values[self.slots[columns[~discrete]], :rows]
-            least, most = (f.reduce(values, axis=1, initial=np.nan) for f in (np.fmin, np.fmax))
-            found[~discrete] = most > least
-        return found
+        codes, values = _unvaried(self.codes, _codes_vary), _unvaried(self.values, _values_vary)
+        if not codes and not values:
+            return ()
+        columns = zip(self.names, self.states, self.slots.tolist(), strict=True)
+        return tuple(name for name, own, at in columns if at in (values if own is None else codes))
 
     @cached_property
     def hidden(self) -> frozenset[str]:
@@ -244,6 +238,29 @@ class Dataset:
         )
 
 
+def _least(cells: np.ndarray) -> float:
+    return float(np.minimum.reduce(cells, None)) if cells.size else 0.0
+
+
+def _unvaried(cells: np.ndarray, vary: Callable[[np.ndarray], np.ndarray]) -> set[int]:
+    """The columns that never show two values, by their rows in `cells`."""
+    suspects = (~vary(cells[:, :_GLANCE])).nonzero()[0].tolist() if len(cells) else []
+    for rows in (_GLANCE**2, None):
+        if suspects:
+            suspects = list(compress(suspects, ~vary(cells[suspects, :rows])))
+    return set(suspects)
+
+
+def _codes_vary(codes: np.ndarray) -> np.ndarray:
+    least = np.minimum.reduce(codes.view(np.uint16), 1, initial=MAX_STATES)  # missing is greatest
+    return np.asarray(np.maximum.reduce(codes, 1, initial=MISSING) > least)
+
+
+def _values_vary(values: np.ndarray) -> np.ndarray:
+    least = np.fmin.reduce(values, 1, initial=np.nan)
+    return np.asarray(np.fmax.reduce(values, 1, initial=np.nan) > least)
+
+
 def check_shape(names: Sequence[str], rows: int) -> None:
     """Refuse a table that is empty, too large, or repeats a column name."""
     if not names or not rows:
@@ -253,6 +270,6 @@ def check_shape(names: Sequence[str], rows: int) -> None:
             f"The table has {rows:,} rows and {len(names):,} columns. "
             f"The limits are {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
         )
-    repeated = [repr(name) for name, count in Counter(names).items() if count > 1]
-    if repeated:
+    if len(set(names)) < len(names):
+        repeated = [repr(name) for name, count in Counter(names).items() if count > 1]
         raise UserError(f"More than one column is named {listing(repeated)}. Rename them.")

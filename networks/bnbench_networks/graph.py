@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 import graphlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -89,17 +88,16 @@ class Graph(Drawable):
         return same_nodes and self.kind == other.kind and self.marks() == other.marks()
 
     def with_cuts(self, cuts: Mapping[str, tuple[float, ...]]) -> Self:
-        graph = copy.copy(self)
-        object.__setattr__(graph, "cuts", {node: cuts[node] for node in self.nodes if node in cuts})
+        graph = object.__new__(type(self))
+        own = {node: cuts[node] for node in self.nodes if node in cuts} if cuts else {}
+        vars(graph).update(vars(self), cuts=own)
         return graph
 
     def in_order(self, nodes: Sequence[str]) -> Graph:
         """A plain graph, without cuts, that has these edges and lists its nodes in this order."""
         if tuple(nodes) != self.nodes or self.kind not in _MARKS:
             return Graph(nodes, self.edges, self.kind)
-        graph = Graph.__new__(Graph)
-        vars(graph).update(nodes=self.nodes, edges=self.edges, kind=self.kind, cuts={})
-        return graph
+        return _unchecked(self.nodes, self.edges, self.kind)
 
     def marks(self) -> dict[tuple[str, str], str]:
         """Each edge's mark, keyed by its two nodes in alphabetical order."""
@@ -110,8 +108,9 @@ class Graph(Drawable):
 
     def parents(self) -> dict[str, list[str]]:
         parents: dict[str, list[str]] = {node: [] for node in self.nodes}
-        for parent, child in self.arcs():
-            parents[child].append(parent)
+        for parent, mark, child in self.edges:
+            if mark == ARC:
+                parents[child].append(parent)
         return parents
 
     def topological_order(self) -> list[str]:
@@ -170,8 +169,22 @@ class Graph(Drawable):
 
     @classmethod
     def from_pdag(cls, nodes: Sequence[str], pdag: Pdag, kind: GraphKind) -> Graph:
-        arcs = [(nodes[a], ARC, nodes[b]) for a, b in pdag.arcs()]
-        return cls(nodes, arcs + [(nodes[a], LINE, nodes[b]) for a, b in pdag.lines()], kind)
+        arcs, lines = pdag.arcs(), pdag.lines()
+        pairs = sorted(arcs + lines) if lines else arcs
+        edges = [(nodes[a], LINE if b in pdag.undirected[a] else ARC, nodes[b]) for a, b in pairs]
+        # These are in order already. Anything doubtful is left to the constructor's checks.
+        allowed = _MARKS.get(kind, ())
+        if (
+            cls is Graph
+            and allowed
+            and (ARC in allowed or not arcs)
+            and (LINE in allowed or not lines)
+            and len(set(nodes)) == len(nodes)
+            and sum(map(len, pdag.adjacent)) == 2 * len(pairs)
+            and _is_acyclic(pdag.nodes, arcs)
+        ):
+            return _unchecked(tuple(nodes), tuple(edges), kind)
+        return cls(nodes, edges, kind)
 
     @classmethod
     def from_model_string(cls, text: str) -> Graph:
@@ -203,9 +216,15 @@ class Graph(Drawable):
         return dag
 
 
-def _is_acyclic(nodes: Sequence[str], arcs: Iterable[tuple[str, str]]) -> bool:
+def _unchecked(nodes: tuple[str, ...], edges: tuple[Edge, ...], kind: GraphKind) -> Graph:
+    graph = Graph.__new__(Graph)
+    vars(graph).update(nodes=nodes, edges=edges, kind=kind, cuts={})
+    return graph
+
+
+def _is_acyclic(nodes: Sequence[Hashable], arcs: Iterable[tuple[Hashable, Hashable]]) -> bool:
     """By Kahn's algorithm, in a fraction of graphlib's time."""
-    children: dict[str, list[str]] = {node: [] for node in nodes}
+    children: dict[Hashable, list[Hashable]] = {node: [] for node in nodes}
     unplaced_parents = dict.fromkeys(nodes, 0)
     for parent, child in arcs:
         children[parent].append(child)

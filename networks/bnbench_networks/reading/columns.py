@@ -58,8 +58,6 @@ class Column(Spellings):
         self.labels: list[str] = []
         self.numeric_labels: set[str] = set()
         self.values: list[NDArray[np.float64]] = []
-        # The finished column, if it came with states of its own.
-        self.ready: Variable | None = None
 
     def add_coded(self, cells: Sequence[str], codes: np.ndarray | None) -> None:
         if self.values:
@@ -75,8 +73,6 @@ class Column(Spellings):
         self.values.append(values)
 
     def finish(self) -> Variable:
-        if self.ready:
-            return self.ready
         observed = set(self.labels) - {""}
         if not self.values:
             if self.cuts is not None and observed and observed.isdisjoint(self.order):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,10 @@ from bnbench_networks.reading.numerals import Numerals
 from bnbench_networks.reading.options import ReadOptions
 from bnbench_networks.reading.spellings import Spellings
 from bnbench_networks.reading.table import Table
+from bnbench_networks.reading.unpacking import float_block, labels_of, series_of
 from bnbench_networks.reading.variables import Variable
 
-_FLOAT = np.dtype(np.float64)
+_GLANCE = 32
 
 
 def read_parquet(path: Path, options: ReadOptions) -> tuple[Dataset, list[str]]:
@@ -46,76 +48,119 @@ def read_frame(
     frame: pd.DataFrame, options: ReadOptions, markers: Mapping[str, Sequence[str]] | None = None
 ) -> tuple[Dataset, list[str]]:
     """`markers` says, by column, what stood in a file where the frame has its missing cells."""
-    if frame.empty:
+    height, width = frame.shape
+    if not height or not width:
         raise UserError("The table has no rows of data.")
-    check_size(*frame.shape)
-    rows: Sequence[int] = range(1, len(frame) + 1)
+    check_size(height, width)
+    rows: Sequence[int] = range(1, height + 1)
     if options.skip_row:
         options.check_skipped(rows)
         kept = np.setdiff1d(rows, options.skip_row)
         frame, rows = frame.iloc[kept - 1], kept.tolist()
     verbatim.keep_frame(frame)
-    header = [str(name) for name in frame.columns.tolist()]
+    header = labels_of(frame.columns)
     # `Dataset.to_frame` names the continuous columns that could be taken for something else.
     named = set(frame.attrs.get("continuous", ())) - options.declared
     if meant := named and named.intersection(frame.select_dtypes("floating").columns):
         options = replace(options, continuous=[*options.continuous, *meant])
     table = Table(header, rows, options, Numerals(options.decimal))
-    if not markers and _add_block(frame, table):
-        return table.finish()
-    for at, (_, series) in enumerate(frame.items()):
-        if (column := table.columns.get(at)) is None:
-            continue
-        if not (isinstance(column, Column) and _add_typed(series, column, options)):
-            _add_texts(series, column, options.decimal)
-        if isinstance(column, Column) and markers and header[at] in markers:
-            column.markers_found = column.markers_found - {""} | set(markers[header[at]])
-    return table.finish()
+    declared = options.declared
+    # Most numbers need no collector: nothing was said of them, and they have fractions.
+    sure = set() if options.missing is not None else set(table.names.values()) - declared
+    if not _add_block(frame, table, sure):
+        for at, series in enumerate(series_of(frame)):
+            if at in table.names:
+                _add_column(series, at, table, table.names[at] in declared, table.names[at] in sure)
+    for at in table.names if markers else ():
+        if markers and header[at] in markers:
+            (found := _markers_of(table, at)).discard("")
+            found.update(markers[header[at]])
+    data, notes = table.finish()
+    if len(table.finished) == len(table.names) and not table.markers_found:
+        vars(data)["missing_cells"] = 0  # which spares a second look at every cell
+    return data, notes
 
 
-def _add_block(frame: pd.DataFrame, table: Table) -> bool:
-    """Whether all columns are finite floats, which are taken without a slow Series for each."""
-    columns = {at: c for at, c in table.columns.items() if isinstance(c, Column)}
-    if len(columns) < frame.shape[1] or any(c.declared_categorical for c in columns.values()):
+def _add_block(frame: pd.DataFrame, table: Table, sure: set[str]) -> bool:
+    """Whether all columns are plain floats, which are taken without a slow Series for each."""
+    if len(table.names) < frame.shape[1] or table.options.special:
         return False
-    if any(dtype is not _FLOAT for dtype in frame.dtypes.tolist()):
+    if (block := float_block(frame)) is None:
         return False
-    if not np.isfinite(block := frame.to_numpy().T).all():
+    start = block.values[:, :_GLANCE]
+    fractional = (np.floor(start) < start).any(axis=1).tolist()
+    plain = [fractional[at] and name in sure for at, name in table.names.items()]
+    others = {at: cast(Column, table.collector(at)) for at in table.names if not plain[at]}
+    if any(column.declared_categorical for column in others.values()):
         return False
-    for column, values in zip(columns.values(), block, strict=True):
-        column.add_values(values)
+    for at, values in enumerate(block.values):
+        if plain[at]:
+            table.finished[at] = Variable(values)
+        else:
+            others[at].add_values(values)
+    for at in block.holed:
+        _markers_of(table, at).add("")
     return True
 
 
-def _add_typed(series: pd.Series, column: Column, options: ReadOptions) -> bool:
-    """Whether the column could take the cells as they are, with no detour through text."""
-    if series.dtype.kind in "iuf" and not column.declared_categorical:
-        values = np.asarray(series.array, np.float64)
-        if not np.isfinite(values).all():
-            # Empty and infinite columns go the way of text, which explains what is wrong.
-            if np.isinf(values).any() or np.isnan(values).all():
-                return False
-            column.markers_found.add("")
-        column.add_values(values)
-        return True
-    if isinstance(series.dtype, pd.CategoricalDtype) and not (
-        column.declared_continuous or column.order
-    ):
-        # A declared state gives way to the user's markers, but not to the default ones.
-        markers = options.markers if options.missing is not None else ()
-        labels, codes = list(map(str, series.dtype.categories.tolist())), series.array.codes
+def _add_column(series: pd.Series, at: int, table: Table, is_declared: bool, is_sure: bool) -> None:
+    """Cells are taken as they are if that can be done, and otherwise go the way of text."""
+    dtype, column = series.dtype, table.collector(at) if is_declared else None
+    if column is None or isinstance(column, Column):
+        if isinstance(dtype, pd.CategoricalDtype):
+            overruled = column and (column.declared_continuous or column.order)
+            if not overruled and _add_categories(series.array, dtype, at, table):
+                return
+        elif dtype.kind in "iuf" and not (column and column.declared_categorical):
+            cells = series.values if isinstance(dtype, np.dtype) else series.array
+            if _add_numbers(np.asarray(cells, np.float64), at, table, is_sure):
+                return
+    _add_texts(series, table.collector(at), table.options.decimal)
+
+
+def _add_numbers(values: np.ndarray, at: int, table: Table, is_sure: bool) -> bool:
+    # Empty and infinite columns go the way of text, which explains what is wrong.
+    holed = np.count_nonzero(np.isfinite(values)) < len(values)
+    if holed and (np.isinf(values).any() or np.isnan(values).all()):
+        return False
+    if is_sure and len(values) and values.item(0) % 1 > 0:
+        table.finished[at] = Variable(values)
+    else:
+        cast(Column, table.collector(at)).add_values(values)
+    if holed:
+        _markers_of(table, at).add("")
+    return True
+
+
+def _add_categories(
+    cells: pd.Categorical, dtype: pd.CategoricalDtype, at: int, table: Table
+) -> bool:
+    labels, codes = labels_of(dtype.categories), cells.codes
+    states = tuple(labels)
+    # A declared state gives way to the user's markers, but not to the default ones.
+    if table.options.missing is not None:
+        markers = table.options.markers
         states = tuple(label for label in labels if label not in markers)
-        if len(states) > MAX_STATES:
-            raise too_many_labels(column.name)
-        if states and len(set(states)) == len(states):
-            if codes.min(initial=0) < 0:
-                column.markers_found.add("")
-            if len(states) < len(labels):
-                column.markers_found.update(set(labels) - set(states))
-                codes = np.append(pd.Index(states).get_indexer(labels), -1)[codes]
-            column.ready = Variable(codes, states, bool(series.dtype.ordered), is_declared=True)
-            return True
-    return False
+    if len(states) > MAX_STATES:
+        raise too_many_labels(table.names[at])
+    if not states or len(set(states)) < len(states):
+        return False
+    found = {""} if len(codes) and codes[codes.argmin()] < 0 else set()
+    if len(states) < len(labels):
+        found.update(set(labels) - set(states))
+        codes = np.append(pd.Index(states).get_indexer(labels), -1)[codes]
+    table.finished[at] = Variable(codes, states, bool(dtype.ordered), None, True)
+    if found:
+        table.markers_found[at] = found
+    return True
+
+
+def _markers_of(table: Table, at: int) -> set[str]:
+    """Those that were found in a column. A column that is no variable keeps none."""
+    if at in table.finished:
+        return table.markers_found.setdefault(at, set())
+    column = table.collector(at)
+    return column.markers_found if isinstance(column, Column) else set()
 
 
 def _add_texts(series: pd.Series, column: Spellings, decimal: str | None) -> None:

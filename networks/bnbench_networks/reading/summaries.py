@@ -1,5 +1,6 @@
 """Rows that describe a table and are no observations: totals, and Benchpress's counts of states."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -82,8 +83,8 @@ def _suspects(
 def _labelled(columns: list[Variable]) -> Iterator[tuple[str, np.ndarray]]:
     """Each label such as Total that occurs, and its rows."""
     for column in columns:
-        if not column.is_numeric and not column.is_declared:
-            for code, label in enumerate(column.states or ()):
+        if column.states and column.levels is None and not column.is_declared:
+            for code, label in enumerate(column.states):
                 if names_a_summary(label) and len(places := np.flatnonzero(column.cells == code)):
                     yield label, places
 
@@ -95,11 +96,23 @@ def _agreements(
     for column in columns:
         values = column.numbers()
         others = values[:at] if at else values[1:]
+        if math.isnan(cell := values.item(at)):
+            continue
+        if statistic is np.sum and _is_far_from_sum(others, cell, tolerance):
+            yield False
+            continue
         others = others[~blank] if (blank := np.isnan(others)).any() else others
-        if not np.isnan(values[at]) and np.count_nonzero(others != 0) > 1:
+        if np.count_nonzero(others != 0) > 1:
             with np.errstate(all="ignore"):
-                close = abs(statistic(others) - values[at]) <= tolerance * abs(values[at])
-            yield bool(close and (statistic is not np.sum or values[at] not in others))
+                close = abs(statistic(others) - cell) <= tolerance * abs(cell)
+            yield bool(close and (statistic is not np.sum or cell not in others))
+
+
+def _is_far_from_sum(others: np.ndarray, cell: float, tolerance: float) -> bool:
+    """In one pass, for the usual column: it has no hole, and starts with no zero."""
+    if len(others) < 2 or not (others.item(0) and others.item(1)):
+        return False
+    return abs(float(np.einsum("i->", others)) - cell) > 2 * tolerance * abs(cell)
 
 
 def _starts_with_state_counts(columns: list[Variable]) -> bool:

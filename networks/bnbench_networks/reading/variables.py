@@ -1,13 +1,12 @@
 """A finished column."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """Codes into `states`, or values if there are no states.
 
     `levels` are the numbers that the states stand for, if they do. `is_declared` says that the
