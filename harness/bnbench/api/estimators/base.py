@@ -15,17 +15,8 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bnbench.api.calling import check_seed, logging_notes
-from bnbench.api.estimators.coding import (
-    Coded,
-    Columns,
-    classes_of,
-    is_object,
-    label_of,
-    labelled,
-    numbers_of,
-    table_of,
-)
-from bnbench_networks.dataset import MAX_WHOLE_STATES, Dataset, check_shape
+from bnbench.api.estimators.coding import Coded, Columns, classes_of, columns_of, label_of, table_of
+from bnbench_networks.dataset import Dataset, check_shape
 from bnbench_networks.errors import UserError, listing, unknown
 
 Categorical = str | Sequence[str | int]
@@ -56,23 +47,24 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise UserError(f"categorical is 'auto', 'all' or a list of columns, not {chosen!r}.")
         names = list(columns)
         if isinstance(chosen, str):
-            listed = {n for n in names if chosen == "all" or _has_few_whole_numbers(columns[n])}
+            listed = {n for n in names if chosen == "all" or columns[n].has_few_whole_numbers()}
         else:
             for column in chosen:
                 if column not in names and column not in range(len(names)):
                     raise unknown("column", str(column), names)
             listed = {c if isinstance(c, str) else names[c] for c in chosen}
         return {
-            name: labelled(column)[1] if name in listed or not _is_numeric(column) else None
+            name: column.labelled()[1] if name in listed or not column.is_numeric else None
             for name, column in columns.items()
         }
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.unknown not in ("error", "missing"):
             raise UserError(f"unknown is 'error' or 'missing', not {self.unknown!r}.")
-        columns = self._columns(X, y=y, reset=True)
+        columns, rows = self._columns(X, y=y, reset=True)
         self.classes_, codes = classes_of(y)
-        check_consistent_length(next(iter(columns.values())), codes)
+        if rows != len(codes):
+            check_consistent_length(range(rows), codes)
         self.target_ = self._class_name(y, list(columns))
         self.states_ = self._find_states(columns)
         classes = {self.target_: (codes, [label_of(value) for value in self.classes_])}
@@ -82,7 +74,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        test = table_of(self._coded(self._columns(X, reset=False)))
+        test = table_of(self._coded(self._columns(X, reset=False)[0]))
         with logging_notes():
             return self._probabilities(test)
 
@@ -90,27 +82,34 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _columns(self, X: Any, **checks: Any) -> Columns:
+    def _columns(self, X: Any, **checks: Any) -> tuple[Columns, int]:
+        """And the number of rows."""
         table = X
         if not isinstance(X, pd.DataFrame):
             # As objects, or a list that has text in it would turn all into text.
             kind = object if isinstance(X, list | tuple) else None
             table = pd.DataFrame(check_array(X, dtype=kind, ensure_all_finite=False))
-        validate_data(self, X, skip_check_array=True, **checks)
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(table.shape[1])])
-        check_shape(list(names), len(table))
-        return {
-            name: column.infer_objects() if is_object(column) else column
-            for name, (_, column) in zip(names, table.items(), strict=True)
-        }
+        if checks["reset"] or not self._has_fitted_names(X):
+            validate_data(self, X, skip_check_array=True, **checks)
+        if hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_.tolist()
+        else:
+            names = [f"x{i}" for i in range(table.shape[1])]
+        check_shape(names, len(table))
+        return dict(zip(names, columns_of(table), strict=True)), len(table)
+
+    def _has_fitted_names(self, X: Any) -> bool:
+        if not isinstance(X, pd.DataFrame) or not hasattr(self, "feature_names_in_"):
+            return False
+        return bool(X.columns.tolist() == self.feature_names_in_.tolist())
 
     def _coded(self, columns: Columns) -> dict[str, Coded]:
         coded: dict[str, Coded] = {}
         for name, states in self.states_.items():
             if states is None:
-                coded[name] = numbers_of(name, columns[name]), None
+                coded[name] = columns[name].numbers(name), None
                 continue
-            codes, labels = labelled(columns[name])
+            codes, labels = columns[name].labelled()
             if labels != states:
                 position = {state: code for code, state in enumerate(states)}
                 known = np.array([*(position.get(label, -1) for label in labels), -1])[codes]
@@ -141,14 +140,3 @@ def seed_from(random_state: Any) -> int:
         check_seed(int(random_state))
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def _is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf"
-
-
-def _has_few_whole_numbers(column: pd.Series) -> bool:
-    if not _is_numeric(column):
-        return False
-    values = column.dropna().unique()
-    return len(values) <= MAX_WHOLE_STATES and all(float(x).is_integer() for x in values)
