@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from bnbench_algorithms.interface.adapter import Adapter
+from bnbench_algorithms.interface.options import Option
 from bnbench_networks.errors import UserError, unknown
 
 _METHODS: dict[str, Adapter] = {}
@@ -20,6 +21,12 @@ def register(adapter: Adapter) -> None:
     if not library or not algorithm or set(algorithm) & set("/,*"):
         raise UserError(
             f"Name the method {adapter.name!r} as library/algorithm, like 'mine/chain'."
+        )
+    options = adapter.options
+    if not isinstance(options, tuple | list) or not all(isinstance(o, Option) for o in options):
+        raise UserError(
+            f"The options of {adapter.name} must be a tuple of bnbench.Option, such as "
+            '(bnbench.Option("alpha", float, 0.05, "the level of the tests"),).'
         )
     _METHODS[adapter.name] = adapter
 

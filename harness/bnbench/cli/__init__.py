@@ -30,7 +30,7 @@ def main() -> None:
     # OpenBLAS's idle threads spin for 2**this cycles. By default, that costs more than most jobs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:
-        app.narrowed_to(sys.argv[1:2])(prog_name="bnbench")
+        app(prog_name="bnbench")
     except UserError as error:
         log.error("Error: %s", error)
         sys.exit(2)

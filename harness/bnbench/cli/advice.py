@@ -6,10 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 import bnbench
 from bnbench.cli.common import Data, Fetch, Json, Plugins, app, print_columns, print_json
+from bnbench.cli.declaring import Option
 from bnbench.cli.reading import with_read_options
 from bnbench_networks.reading import ReadOptions
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from bnbench.advice.racing import Entrant
 
 
-@app.command()
+@app.declare
 @with_read_options
 def advise(
     data: Data,

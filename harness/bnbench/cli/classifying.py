@@ -2,16 +2,15 @@
 
 from typing import Annotated
 
-from typer import Option
-
 import bnbench
 from bnbench.cli.common import Criterion, Data, Method, Plugins, Seed, Settings, Steps, app
+from bnbench.cli.declaring import Option
 from bnbench.cli.networks import TableOut, write_rows
 from bnbench.cli.reading import key_values, with_read_options
 from bnbench_networks.reading import ReadOptions
 
 
-@app.command()
+@app.declare
 @with_read_options
 def classify(
     data: Data,

@@ -1,20 +1,18 @@
 """What the commands share: the application, common options, and printing."""
 
-import copy
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
-from typer.core import TyperCommand
+import click
 
+from bnbench.cli.declaring import Argument, Commands, Option
 from bnbench_networks.errors import UserError
 
 
-class _KeepsInputs(TyperCommand):
+class _KeepsInputs(click.Command):
     """A command whose `--out` may not be a file that another of its arguments names."""
 
     def invoke(self, ctx: Any) -> Any:
@@ -36,29 +34,12 @@ def _words(value: Any) -> list[str]:
     return [str(value), *(str(value).partition(mark)[2] for mark in "=:")]
 
 
-class _Application(typer.Typer):
-    def command(self, *arguments: Any, **settings: Any) -> Any:
-        return super().command(*arguments, cls=_KeepsInputs, **settings)
-
-    def narrowed_to(self, names: Sequence[str]) -> Self:
-        """With only the commands so named, if there are any: Typer would build them all."""
-        narrow, every = copy.copy(self), self.registered_commands
-        named = [
-            own for own in every if (own.name or getattr(own.callback, "__name__", "")) in names
-        ]
-        narrow.registered_commands = named or every
-        return narrow
-
-
-app = _Application(
+app = Commands(
     help="Benchmark Bayesian-network methods and libraries.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.callback()(lambda: None)  # or Typer would take a lone command for the whole program
+app.command_class = _KeepsInputs
+click.version_option(package_name="bnbench", message="bnbench %(version)s")(app)
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Fetch = Annotated[bool, Option("--fetch", help="Download the datasets that are not shipped.")]

@@ -5,8 +5,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 import bnbench
 from bnbench.cli.common import (
     Criterion,
@@ -27,6 +25,7 @@ from bnbench.cli.common import (
     print_columns,
     print_json,
 )
+from bnbench.cli.declaring import Option
 from bnbench.cli.reading import cut_points, key_values, with_read_options
 from bnbench_networks.reading import ReadOptions
 
@@ -36,7 +35,7 @@ _UNDECIDED = (
 )
 
 
-@app.command()
+@app.declare
 @with_read_options
 def learn(
     data: Data,
@@ -91,7 +90,7 @@ def learn(
         bnbench.write_graph(learned, out, out_format)
 
 
-@app.command()
+@app.declare
 @with_read_options
 def average(
     data: Data,
@@ -152,7 +151,7 @@ def average(
         bnbench.write_graph(found.graph, out, out_format)
 
 
-@app.command()
+@app.declare
 def compare(
     estimate: GraphText,
     truth: GraphText,
@@ -173,7 +172,7 @@ def compare(
     )
 
 
-@app.command()
+@app.declare
 @with_read_options
 def effects(
     data: Data,

@@ -6,8 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 import bnbench
 from bnbench.cli.common import (
     Cuts,
@@ -21,6 +19,7 @@ from bnbench.cli.common import (
     print_columns,
     print_json,
 )
+from bnbench.cli.declaring import Argument, Option
 from bnbench.cli.reading import comma_separated, cut_points, key_values, with_read_options
 from bnbench_networks import storage
 from bnbench_networks.errors import UserError
@@ -32,7 +31,7 @@ Targets = Annotated[list[str] | None, Option("--target", metavar="X", help="By d
 TableOut = Annotated[Path | None, Option(metavar="FILE", help="Save as CSV, and print nothing.")]
 
 
-@app.command()
+@app.declare
 @with_read_options
 def fit(
     data: Data,
@@ -72,7 +71,7 @@ def fit(
     bnbench.write_network(network, out)
 
 
-@app.command()
+@app.declare
 def query(
     network: NetworkText,
     targets: Targets = None,
@@ -132,7 +131,7 @@ def _text(value: Any) -> str:
     return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
-@app.command()
+@app.declare
 @with_read_options
 def predict(
     network: NetworkText,
@@ -149,7 +148,7 @@ def predict(
     return write_rows(bnbench.impute(network, data, read, as_typed=True), out)
 
 
-@app.command()
+@app.declare
 def sample(
     network: NetworkText,
     rows: Annotated[int, Option(metavar="N", help="How many.")],

@@ -5,8 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import typer
-
+from bnbench.cli.declaring import Option
 from bnbench_networks.errors import UserError
 from bnbench_networks.reading import ReadOptions
 
@@ -48,12 +47,11 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[kind | None, typer.Option(metavar=metavar, help=text)],
+            annotation=Annotated[kind | None, Option(metavar=metavar, help=text)],
         )
         for name, (kind, metavar, text) in _OPTIONS.items()
     ]
     vars(wrapper)["__signature__"] = inspect.Signature(own + added)
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
     return wrapper
 
 

@@ -5,10 +5,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from click.exceptions import Exit
 
 import bnbench
 from bnbench.cli.common import Json, app, print_columns, print_json
+from bnbench.cli.declaring import Argument, Option
 from bnbench.cli.reading import comma_separated, key_values
 from bnbench.wording import capital, counted
 from bnbench_networks.errors import UserError
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 20  # of each kind that is no regression
 
 
-@app.command()
+@app.declare
 def diff(
     old: Annotated[Path, Argument(help="The folder of the earlier sweep.")],
     new: Annotated[Path, Argument(help="The folder of the later one.")],

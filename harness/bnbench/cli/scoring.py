@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from click.exceptions import Exit
 
 import bnbench
 from bnbench.cli.common import Fetch, Settings, app, print_columns
+from bnbench.cli.declaring import Argument, Option
 from bnbench.cli.reading import comma_separated, key_values
 
 if TYPE_CHECKING:
     from bnbench.scoring import Scored
 
 
-@app.command()
+@app.declare
 def score(
     file: Annotated[Path, Argument(metavar="FILE.py", help="A file that registers methods.")],
     datasets: Annotated[

@@ -6,8 +6,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 import bnbench
 from bnbench.cli.common import (
     Fetch,
@@ -17,11 +15,12 @@ from bnbench.cli.common import (
     print_columns,
     print_json,
 )
+from bnbench.cli.declaring import Argument, Option
 from bnbench.cli.reading import comma_separated, with_read_options
 from bnbench_networks.reading import ReadOptions
 
 
-@app.command()
+@app.declare
 @with_read_options
 def run(
     experiment: Annotated[str, Argument(help="A built-in experiment's name, or a TOML file.")],
@@ -83,7 +82,7 @@ def _show(runs: list[dict[str, Any]]) -> None:
     logging.getLogger("bnbench").info(f"{len(runs)} runs: {summary}.")
 
 
-@app.command()
+@app.declare
 def report(
     folders: Annotated[
         list[Path],
@@ -132,7 +131,7 @@ def _say_where(folder: Path) -> None:
     print(f"Every run: {folder / 'runs.csv'}")
 
 
-@app.command("list")
+@app.declare
 def list_(as_json: Json = False) -> None:
     """List the methods, datasets and experiments."""
     found = bnbench.list_all()
@@ -161,7 +160,7 @@ def list_(as_json: Json = False) -> None:
     return print_columns(("EXPERIMENT", "DESCRIPTION"), *experiments)
 
 
-@app.command("compile")
+@app.declare
 def compile_() -> None:
     """Compile the common kernels now, not at their first use."""
     print("Compiling the common kernels for this machine.", flush=True)

@@ -1,9 +1,10 @@
+import importlib.metadata
 import json
 import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import bnbench
 from bnbench.cli import app
@@ -32,6 +33,45 @@ def test_the_hash_seed_changes_no_graph(cli):
     arguments = "learn", "alarm", "--method", "pc", "--criterion", "mi"
     outputs = {cli(*arguments, PYTHONHASHSEED=seed).stdout for seed in "123"}
     assert [len(output.splitlines()) for output in outputs] == [42]
+
+
+def test_the_version(cli):
+    assert cli("--version").stdout == f"bnbench {importlib.metadata.version('bnbench')}\n"
+
+
+@pytest.mark.parametrize("command", app.list_commands(None))
+def test_each_command_has_its_help(command):
+    done = CliRunner().invoke(app, [command, "-h"])
+    assert done.exit_code == 0 and f" {command} [OPTIONS]" in done.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("lern asia", "Did you mean 'learn'?"),
+        ("learn asia --metod hc", "'--method'"),
+        ("learn asia --seed a", "'--seed': 'a' is not a valid integer"),
+        ("learn", "Missing argument 'DATA'"),
+        ("report", "Missing argument"),
+        ("sample asia", "Missing option '--rows'"),
+    ],
+)
+def test_a_mistake_in_the_arguments(arguments, message):
+    done = CliRunner().invoke(app, arguments.split())
+    assert done.exit_code == 2 and message in done.stderr
+
+
+def test_an_adapter_whose_options_are_a_dict(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import bnbench\n"
+        "class Mine(bnbench.StructureLearner):\n"
+        "    name, options = 'mine/own', {'alpha': 0.05}\n"
+        "    prepare = run = decode = print\n"
+        "bnbench.register(Mine())\n"
+    )
+    done = cli("learn", "asia", "--plugin", "mine.py", "--method", "mine/own")
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert "options of mine/own must be a tuple of bnbench.Option" in done.stderr
 
 
 def test_list_compiles_nothing(cli, tmp_path):

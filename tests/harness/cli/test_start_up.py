@@ -7,7 +7,7 @@ import bnbench
 
 HEAVY = {
     *("numba", "pandas", "scipy", "sklearn", "matplotlib", "networkx", "psutil", "tqdm", "joblib"),
-    *("rich", "clevercsv", "pyarrow.compute"),
+    *("rich", "pydantic", "clevercsv", "pyarrow.compute"),
     *("bnbench_algorithms.wrappers", "bnbench_algorithms.native.hybrid"),
 }
 LISTING = (
