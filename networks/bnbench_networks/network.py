@@ -25,7 +25,8 @@ MAX_TABLE_ENTRIES = 2**26
 ROUNDING = 0.011  # as in 0.33, 0.33, 0.33
 
 
-@dataclass(frozen=True, eq=False)
+# A fit makes these two by the hundred, and a frozen dataclass's own `__init__` is slow.
+@dataclass(frozen=True, eq=False, init=False)
 class Discrete:
     """`probabilities` has an axis for each parent, in order, and a last one for the node.
 
@@ -36,8 +37,12 @@ class Discrete:
     probabilities: Any
     parents: Sequence[str] = ()
 
+    def __init__(self, states: Sequence[str], probabilities: Any, parents: Sequence[str] = ()):
+        own = self.__dict__
+        own["states"], own["probabilities"], own["parents"] = states, probabilities, parents
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, init=False)
 class Gaussian:
     """Normal about `intercept` plus `weights` times the continuous parents, in their order.
 
@@ -49,6 +54,11 @@ class Gaussian:
     sd: Any
     parents: Sequence[str] = ()
     weights: Any = ()
+
+    def __init__(self, intercept: Any, sd: Any, parents: Sequence[str] = (), weights: Any = ()):
+        own = self.__dict__
+        own["intercept"], own["sd"] = intercept, sd
+        own["parents"], own["weights"] = parents, weights
 
 
 @dataclass(frozen=True, eq=False)

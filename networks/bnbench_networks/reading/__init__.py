@@ -46,8 +46,8 @@ def read_table(source: TableSource, options: ReadOptions = _DEFAULTS) -> Dataset
         from bnbench_networks.reading.objects import as_frame
 
         data, notes, left_out = _observations(partial(read_frame, as_frame(source)), options)
-        if notes or left_out:
-            level = logging.WARNING if left_out else logging.INFO
+        level = logging.WARNING if left_out else logging.INFO
+        if (notes or left_out) and log.isEnabledFor(level):
             log.log(level, "Read the table: %s.", "; ".join([*_describe(data), *notes, *left_out]))
         return data
     path = Path(source)
