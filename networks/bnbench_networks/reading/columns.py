@@ -182,7 +182,7 @@ class Column(Spellings):
             raise self._empty()
         if self.declared_continuous:
             return Variable(values)
-        if not self.declared_categorical and (_has_fractions(start) or _has_fractions(values)):
+        if not self.declared_categorical and (self._measures(start) or _has_fractions(values)):
             return Variable(values)
         levels = np.unique(values)
         levels = levels[~np.isnan(levels)]
@@ -200,6 +200,13 @@ class Column(Spellings):
         else:
             codes = np.where(np.isnan(values), MISSING, levels.searchsorted(values))
         return Variable(codes, tuple(map(spell, levels.tolist())), True, levels)
+
+    def _measures(self, start: np.ndarray) -> bool:
+        """Whether the first cells show it: fractions, or many values of which one comes twice."""
+        seen = start[~np.isnan(start)].tolist()
+        if MAX_WHOLE_STATES < len(set(seen)) < len(seen):
+            return not _IDENTIFIER_NAME.fullmatch(self.name)
+        return _has_fractions(start)
 
     def _refuse_row_numbers(self, values: np.ndarray, levels: np.ndarray) -> None:
         many, unique = len(levels) > MAX_WHOLE_STATES, len(levels) == len(values)

@@ -65,14 +65,14 @@ def read_frame(
         options = replace(options, continuous=[*options.continuous, *meant])
     table = Table(header, rows, options, Numerals(options.decimal))
     declared = options.declared
-    # Most numbers need no collector: nothing was said of them, and they have fractions.
+    # Nothing was said of these, so numbers with fractions are continuous and need no collector.
     sure = set() if options.missing is not None else set(table.names.values()) - declared
     if not _add_block(frame, table, sure):
         for at, series in enumerate(series_of(frame)):
             if at in table.names:
                 _add_column(series, at, table, table.names[at] in declared, table.names[at] in sure)
-    for at in table.names if markers else ():
-        if markers and header[at] in markers:
+    if markers:
+        for at in (at for at in table.names if header[at] in markers):
             (found := _markers_of(table, at)).discard("")
             found.update(markers[header[at]])
     data, notes = table.finish()
@@ -145,7 +145,8 @@ def _add_categories(
         raise too_many_labels(table.names[at])
     if not states or len(set(states)) < len(states):
         return False
-    found = {""} if len(codes) and codes[codes.argmin()] < 0 else set()
+    # -1 has this byte, which is far quicker to look for than the least code.
+    found = {""} if b"\xff" in codes.tobytes() and codes.min() < 0 else set()
     if len(states) < len(labels):
         found.update(set(labels) - set(states))
         codes = np.append(pd.Index(states).get_indexer(labels), -1)[codes]

@@ -22,7 +22,9 @@ from bnbench_algorithms.native.inference.forward_sampling import sample
 from bnbench_networks import standard
 from bnbench_networks.dataset import Dataset
 from bnbench_networks.errors import UserError
+from bnbench_networks.graph import Graph, InvalidGraphError
 from bnbench_networks.network import Network
+from bnbench_networks.pdag import Pdag
 from bnbench_networks.queries import CodedQuery, Query
 from bnbench_networks.random_networks import random_network
 
@@ -118,3 +120,36 @@ def test_a_class_column_of_any_dtype_is_sorted_and_checked(dtype):
     assert (model.classes_.tolist(), model.predict(X).tolist()) == (["a", "b"], list("baabaa"))
     with pytest.raises(UserError, match="row 4"):
         model.fit(X, pd.Series(["b", "a", "a", None, "a", "b"], dtype=dtype))
+
+
+@pytest.mark.parametrize("holes", [0, 0.1])
+@pytest.mark.parametrize("kind", ["discrete", "gaussian", "mixed"])
+def test_a_wide_frame_gives_back_its_table(kind, holes):
+    rng = np.random.default_rng(0)
+    data = replace(sample(random_network(20, kind, seed=200), 60, rng))
+    data.values[-1:] = np.round(10 * data.values[-1:])  # whole numbers take the long way
+    data.codes[rng.random(data.codes.shape) < holes] = -1
+    data.values[rng.random(data.values.shape) < holes] = np.nan
+    frame = pickle.loads(pickle.dumps(data.to_frame()))
+    frame.attrs["source"] = "mine"
+    read = bnbench.load_data(frame)
+    assert read.fingerprint == data.fingerprint
+    assert read.missing_cells == frame.isna().sum().sum()
+    assert tuple(frame.columns) == data.names
+    assert frame.attrs["source"] == "mine"
+
+
+def test_a_graph_from_a_pdag_is_ordered_and_checked_as_any_other():
+    names = ["c", "a", "d", "b"]
+    graph = Graph.from_pdag(names, Pdag(4, [(3, 0), (1, 2)], [(1, 0), (3, 1)]), "cpdag")
+    edges = [("b", "c"), ("a", "d"), ("a", "---", "c"), ("b", "---", "a")]
+    assert vars(graph) == vars(Graph(names, edges))
+    for faulty in (Pdag(4, [(0, 1), (1, 2), (2, 0)]), Pdag(4, [(0, 0)]), Pdag(4, lines=[(0, 1)])):
+        with pytest.raises(InvalidGraphError):
+            Graph.from_pdag(names, faulty, "dag")
+
+
+def test_a_family_whose_size_overflows_is_refused():
+    frame = pd.DataFrame({f"x{i}": pd.Categorical(["a", "b"] * 3) for i in range(70)})
+    with pytest.raises(UserError, match="69 discrete parents"):
+        bnbench.fit(frame, [(name, "x0") for name in frame.columns[1:]])
