@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnbench_algorithms.kernels.callbacks import call_python
+from bnbench_algorithms.kernels.criteria.arc_costs import charge
 from bnbench_algorithms.kernels.jit import helper, inlined_helper
 from bnbench_algorithms.kernels.search.node_sets import add, assign, has, list_members, toggle
 from bnbench_algorithms.kernels.search.ranking import rank_few, settle_ties
@@ -27,6 +28,7 @@ VERTICES, STEPS, FAILED, CHILD, PARENT_COUNT = range(5)
 class Trees(NamedTuple):
     price: int  # the `id` of a Python function that fills `prices`
     tolerance: float
+    arc_costs: np.ndarray  # [node]: all alike; `price` leaves them out
     required: np.ndarray  # [child]: a set of nodes
     candidates: np.ndarray  # [child, slot]: the child, its possible parents, and then -1
     keys: np.ndarray  # [node]: a family's key mixes its child's with those of its parents
@@ -95,6 +97,8 @@ def _vertex(trees: Trees, child: int, parents: np.ndarray, key: int) -> int:
     if not call_python(trees.price):
         status[FAILED] = 1
         return UNKNOWN
+    members = trees.parents[: status[PARENT_COUNT]]
+    charge(trees.arc_costs, child, members, trees.candidates[child], trees.prices)
     status[VERTICES] += 1
     new = trees.vertices[status[VERTICES]]
     new["score"], new["key"], new["first"] = trees.prices[0], key, status[STEPS]

@@ -5,10 +5,11 @@ time, because one call to the score prices both. Of steps that tie, the lowest c
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from bnbench_algorithms.criteria.score import Score
+from bnbench_algorithms.criteria.score import KernelScore, Score, WithArcCost
 from bnbench_algorithms.interface.knowledge import Knowledge
 from bnbench_algorithms.kernels.search.grow_shrink import (
     CHILD,
@@ -30,12 +31,14 @@ class GrowShrinkTrees:
 
     def __init__(self, score: Score, knowledge: Knowledge) -> None:
         size = knowledge.size
-        self._score, self.required = score, knowledge.required
-        # Ten times a single move's, since a node's slide sums many gains.
-        self.tolerance = 10 * tie_tolerance(score, (score.local(node, ()) for node in range(size)))
-        self.dependence = np.zeros(size)  # the sum of what each single parent would gain
+        self.required = knowledge.required
         free = knowledge.allowed.T & ~knowledge.must_be_adjacent()
-        candidates = [self._shortlist(child, row) for child, row in enumerate(free)]
+        alone, gains = _single_parents(score, free)
+        # Ten times a single move's, since a node's slide sums many gains.
+        self.tolerance = 10 * tie_tolerance(score, alone.tolist())
+        self.dependence = gains.sum(axis=1, where=gains > 0)
+        candidates = [_shortlist(c, free[c], gains[c], self.tolerance) for c in range(size)]
+        screen, arc_cost = _screening(score)
         width = max(map(len, candidates), default=1)
         padded, required = np.full((size, width), -1), np.zeros((size, size), bool)
         for child, own in enumerate(candidates):
@@ -48,6 +51,7 @@ class GrowShrinkTrees:
         state = Trees(
             price=0,
             tolerance=self.tolerance,
+            arc_costs=np.full(size, arc_cost),
             required=as_sets(required),
             candidates=padded,
             keys=np.random.default_rng(0).integers(2**63, size=size),
@@ -59,36 +63,59 @@ class GrowShrinkTrees:
             prices=np.empty(width),
             ranks=np.empty((2, width), np.int64),
         )
-        self._price = _pricing(score, candidates, knowledge.parent_limit, state)
+        self._price = _pricing(screen, candidates, knowledge.parent_limit, state)
         self.state = state._replace(price=id(self._price))
 
-    def _shortlist(self, child: int, free: np.ndarray) -> np.ndarray:
-        """The child itself, and then its possible parents."""
-        candidates = np.concatenate(([child], free.nonzero()[0]))
-        scores = self._score.screened(child, np.empty(0, np.int64), candidates)
-        gains = scores[1:] - (scores[0] if scores[0] > -np.inf else np.inf)
-        self.dependence[child] = gains[gains > 0].sum()
-        if len(gains) <= _MOST_CANDIDATES:
-            return candidates
-        kept = np.sort(best_first(gains, self.tolerance)[:_MOST_CANDIDATES])
-        return np.r_[child, candidates[1:][kept]]
+
+def _shortlist(child: int, free: np.ndarray, gains: np.ndarray, tolerance: float) -> np.ndarray:
+    """The child itself, and then its possible parents."""
+    others = free.nonzero()[0]
+    if len(others) > _MOST_CANDIDATES:
+        others = np.sort(others[best_first(gains[others], tolerance)[:_MOST_CANDIDATES]])
+    return np.concatenate(([child], others))
+
+
+def _single_parents(score: Score, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each child's score without parents, and `[child, parent]`: what that one would gain."""
+    scores, none = np.full(free.shape, -np.inf), np.empty(0, np.int64)
+    for child, row in enumerate(free | np.eye(len(free), dtype=bool)):
+        scores[child][row] = score.screened(child, none, row.nonzero()[0])
+    alone = scores.diagonal().copy()
+    scores -= np.where(alone > -np.inf, alone, np.inf)[:, None]
+    return alone, scores
+
+
+def _screening(score: Score) -> tuple[Callable[..., None], float]:
+    """`screened`, writing to its last argument, and the cost of an arc, which that leaves out.
+
+    A Gaussian family is scored in a microsecond or two, so each layer of Python on the way counts.
+    """
+    inner, cost = (score.score, score.cost) if type(score) is WithArcCost else (score, 0.0)
+    if type(inner) is KernelScore:
+        return partial(inner.kernel, inner.state, inner.form, inner.setting), cost
+
+    def screen(child: int, parents: np.ndarray, candidates: np.ndarray, out: np.ndarray) -> None:
+        out[...] = inner.screened(child, parents, candidates, cost)
+
+    return screen, cost
 
 
 def _pricing(
-    score: Score, candidates: list[np.ndarray], limit: int, trees: Trees
+    screen: Callable[..., None], candidates: list[np.ndarray], limit: int, trees: Trees
 ) -> Callable[[], None]:
     """The function that scores the family which the kernel asks for, and each step from it."""
-    asked, parents, screened = trees.status[CHILD:], trees.parents, score.screened
+    asked, families = trees.status[CHILD:], [trees.parents[:count] for count in range(limit + 1)]
     prices = [trees.prices[: len(own)] for own in candidates]
 
     def price() -> None:
         child, count = asked.tolist()
         own, out = candidates[child], prices[child]
         if count < limit:
-            out[...] = screened(child, parents[:count], own)
+            screen(child, families[count], own, out)
         else:
-            possible = np.isin(own, [child, *parents[:count]])
+            possible = np.isin(own, [child, *families[count]])
+            screen(child, families[count], own[possible], scores := np.empty(possible.sum()))
             out[...] = -np.inf
-            out[possible] = screened(child, parents[:count], own[possible])
+            out[possible] = scores
 
     return price
