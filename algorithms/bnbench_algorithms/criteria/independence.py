@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import combinations
@@ -79,12 +79,9 @@ class IndependenceTest(ABC):
     @cached_property
     def marginal(self) -> np.ndarray:
         """The p-value of every pair given nothing; 1 on the diagonal."""
-        return self._of_pairs(partial(self.p_values, given=_NO_NODES), 1.0)
-
-    def _of_pairs(self, figures: Callable[..., np.ndarray], diagonal: float) -> np.ndarray:
-        matrix, nodes = np.full((self.size, self.size), diagonal), np.arange(self.size)
+        matrix, nodes = np.ones((self.size, self.size)), np.arange(self.size)
         for x in range(1, self.size):
-            matrix[x, :x] = matrix[:x, x] = figures(x, candidates=nodes[:x])
+            matrix[x, :x] = matrix[:x, x] = self.p_values(x, _NO_NODES, nodes[:x])
         return matrix
 
     def separate(
@@ -201,12 +198,9 @@ class DataTest(IndependenceTest):
 
     def pairwise_statistics(self) -> np.ndarray:
         """The statistic of every pair given nothing; 0 on the diagonal."""
-
-        def statistics(x: int, candidates: np.ndarray) -> np.ndarray:
-            self.p_values(x, _NO_NODES, candidates)
-            return self._work.results[:x, 0]
-
-        return self._of_pairs(statistics, 0.0)
+        statistics = np.empty((self.size, self.size))
+        independence.pair_statistics(self._state, self._work, self._form, statistics)
+        return statistics
 
     def rows_per_cell(self, nodes: Nodes) -> float:
         if self._data.kind != "discrete":

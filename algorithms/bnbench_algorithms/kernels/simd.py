@@ -28,6 +28,19 @@ def popcount(types: Any, word: Any) -> Any:
 
 
 @intrinsic
+def has_vector_popcount(types: Any) -> Any:
+    """Whether this CPU counts the bits of eight words in one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        from llvmlite.binding import get_host_cpu_features
+
+        found = get_host_cpu_features().get("avx512vpopcntdq", False)
+        return context.get_constant(types.boolean, found)
+
+    return types.boolean(), generate
+
+
+@intrinsic
 def equal_bits(types: Any, codes: Any, start: Any, state: Any) -> Any:
     """One bit for each of `codes[start : start + 64]`, set where it equals `state`."""
 

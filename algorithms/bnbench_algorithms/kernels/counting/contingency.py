@@ -22,11 +22,11 @@ from bnbench_algorithms.kernels.counting.counter import MAX_MASKS, Counter, n_lo
 from bnbench_algorithms.kernels.counting.one_hot import add_one_hot_rows, gather_cells
 from bnbench_algorithms.kernels.indices import copy_without
 from bnbench_algorithms.kernels.jit import helper, inlined_helper, summing_helper
-from bnbench_algorithms.kernels.simd import popcount
+from bnbench_algorithms.kernels.simd import has_vector_popcount, popcount
 
 BITSETS, ONE_HOT, ROWS, FOCUS = range(4)
 NO_COLUMN = -1
-_BLOCK_ROWS = 1 << 15
+_BLOCK_ROWS = 1 << 11  # whose keys stay in the nearest cache
 
 
 class Partition(NamedTuple):
@@ -69,9 +69,7 @@ def partition(
 
     # Rough costs, in cycles a row.
     rows, width = len(counter.keys), counter.first_lane[-1]
-    by_bitsets = (
-        (masks_made + (span - 1) * lanes) / 100 if indexed and span <= MAX_MASKS else np.inf
-    )
+    by_bitsets = cost_by_bitsets(masks_made, span, lanes) if indexed else np.inf
     by_rows = 0.3 * len(columns) + 2.0 * max(1, len(candidates))
     by_one_hot = 0.3 * len(columns) + 4.0 + width / 16 + min(span / rows, 1.0) * width / 4
     if focused:
@@ -97,6 +95,15 @@ def partition(
             cells = gather_cells(counter, cells, counter.cards[target], keep_settled)
     strata = index_strata(counter, cells, counter.cards[target])
     return Partition(route, strata, cells, first_mask, every_row)
+
+
+@helper
+def cost_by_bitsets(masks: float, cells: float, lanes: float) -> float:
+    """In cycles a row: to make the masks, and to count the lanes in each cell."""
+    if cells > MAX_MASKS:
+        return np.inf
+    counts = (cells - 1) * lanes
+    return (2 * masks + counts) / 330 if has_vector_popcount() else (masks + counts) / 100
 
 
 @inlined_helper

@@ -12,6 +12,7 @@ MAX_MASKS = 256
 RISING_SLOTS, RISING_STEPS = 512, 96
 MAX_LANE_COUNTS = 1 << 20
 _MAX_BITSET_STATES = 32
+_FEWEST_ALIGNED_ROWS = 2000
 _MAX_FOCUS_COLUMNS = 16
 _MAX_ONE_HOT_WORDS = 1 << 27
 _XLOGX = np.arange(2.0**16 + 1) * np.log(np.arange(2.0**16 + 1).clip(1))
@@ -71,14 +72,13 @@ def make_counter(codes: np.ndarray, cards: np.ndarray, candidates: int | None = 
     first_lane = np.concatenate(([0], lanes[:candidates].cumsum()))
     width = first_lane[-1] = -(-first_lane[-1] // 32) * 32
     one_hot = rows * width // 32
-    words = -(-rows // 64)
     lane_counts = min(cells * width, MAX_LANE_COUNTS)
     counter = Counter(
         codes=codes,
         cards=cards,
         lanes=lanes,
         first_bitset=np.where(indexed, indexed.cumsum() - indexed, -1),
-        bitsets=np.empty((indexed.sum() + 1, words), np.uint64),
+        bitsets=empty_bitsets(indexed.sum() + 1, rows),
         totals=np.empty(indexed.sum() + 1, np.int64),
         first_lane=first_lane,
         one_hot=np.empty(one_hot + 1 if one_hot < _MAX_ONE_HOT_WORDS else 1, np.uint32),
@@ -88,7 +88,7 @@ def make_counter(codes: np.ndarray, cards: np.ndarray, candidates: int | None = 
         weights=np.empty(rows // 3, np.int32),
         focused=np.zeros(1, np.int64),
         columns=np.empty(count + 1, np.int64),
-        masks=np.empty((2 * MAX_MASKS, words), np.uint64),
+        masks=empty_bitsets(2 * MAX_MASKS, rows),
         keys=np.empty(rows, np.uint32),
         scratch=np.empty(cells * widest, np.uint32),
         cell_key=np.empty(cells, np.uint32),
@@ -106,6 +106,14 @@ def make_counter(codes: np.ndarray, cards: np.ndarray, candidates: int | None = 
     counter.rising[:, 0] = 0.0
     fill_bitsets(codes, cards, counter.first_bitset, counter.bitsets, counter.totals)
     return counter
+
+
+def empty_bitsets(count: int, rows: int) -> np.ndarray:
+    """Each takes whole cache lines, unless they are too short to repay that."""
+    if rows < _FEWEST_ALIGNED_ROWS:
+        return np.empty((count, -(-rows // 64)), np.uint64)
+    words = -(-rows // 512) * 8
+    return _aligned_bytes(8 * count * words).view(np.uint64).reshape(count, words)
 
 
 def _aligned_bytes(size: int) -> np.ndarray:
@@ -130,16 +138,18 @@ def fill_bitsets(
                     bits[word] = equal_bits(values, 64 * (start + word), np.int16(state))
         for state in range(states):
             bits = bitsets[first[column] + state]
-            if whole < len(bits):
-                bits[-1] = 0
+            for word in range(whole, len(bits)):
+                bits[word] = 0
             for row in range(64 * whole, rows):
-                bits[-1] |= np.uint64(values[row] == state) << np.uint64(row % 64)
+                bits[whole] |= np.uint64(values[row] == state) << np.uint64(row % 64)
             total = 0
             for word in range(len(bits)):
                 total += popcount(bits[word])
             totals[first[column] + state] = total
     for word in range(bitsets.shape[1]):
-        bitsets[-1, word] = ~np.uint64(0) >> np.uint64(max(0, 64 * (word + 1) - rows))
+        bitsets[-1, word] = ~np.uint64(0) if word < whole else np.uint64(0)
+    for row in range(64 * whole, rows):
+        bitsets[-1, whole] |= np.uint64(1) << np.uint64(row % 64)
     totals[-1] = rows
 
 

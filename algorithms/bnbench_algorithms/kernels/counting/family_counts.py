@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnbench_algorithms.kernels.counting.counter import fill_bitsets
+from bnbench_algorithms.kernels.counting.counter import empty_bitsets, fill_bitsets
 from bnbench_algorithms.kernels.counting.sorting import fill_keys
 from bnbench_algorithms.kernels.jit import helper, kernel
 from bnbench_algorithms.kernels.simd import popcount
@@ -27,9 +27,9 @@ class Index(NamedTuple):
 def make_index(codes: np.ndarray, cards: np.ndarray) -> Index:
     indexed = np.where(cards <= _MAX_BITSET_STATES, cards, 0)
     first = np.where(indexed, indexed.cumsum() - indexed, -1)
-    bitsets = np.empty((indexed.sum() + 1, -(-codes.shape[1] // 64)), np.uint64)
+    bitsets = empty_bitsets(indexed.sum() + 1, codes.shape[1])
     fill_bitsets(codes, cards, first, bitsets, np.empty(len(bitsets), np.int64))
-    masks = np.empty((_MAX_BITSET_COLUMNS, bitsets.shape[1]), np.uint64)
+    masks = empty_bitsets(_MAX_BITSET_COLUMNS, codes.shape[1])
     return Index(codes, cards, first, bitsets, masks, np.empty(codes.shape[1], np.uint32))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bnbench_algorithms.kernels.counting.contingency import key_rows
+from bnbench_algorithms.kernels.counting.contingency import cost_by_bitsets, key_rows
 from bnbench_algorithms.kernels.counting.counter import Counter
 from bnbench_algorithms.kernels.jit import helper
 
@@ -10,19 +10,20 @@ _FEWEST_ROWS = 2000
 
 
 @helper
-def focus_on(counter: Counter, columns: np.ndarray, tests: float) -> None:
-    """Focus, if the number of `tests` among these columns would repay it."""
+def focus_on(counter: Counter, columns: np.ndarray, tests: float, depth: int) -> None:
+    """Focus, if so many `tests` among these columns, each given `depth` of them, would repay it."""
     keys, weights = counter.keys, counter.weights
-    if (
-        len(keys) < _FEWEST_ROWS
-        or tests < 4 + len(columns) / 4
-        or len(columns) > len(counter.focus)
-    ):
+    if len(keys) < _FEWEST_ROWS or len(columns) > len(counter.focus):
         return
-    covered, complete = True, True
+    covered, complete, states = True, True, 0.0
     for column in columns:
+        states += counter.cards[column] / len(columns)
         covered &= counter.in_focus[column] >= 0
         complete &= counter.lanes[column] < counter.cards[column]
+    # In cycles a row. Without a focus, a test takes the cheaper of bitsets and a histogram.
+    cells = states ** (depth + 1.0)
+    if tests * min(cost_by_bitsets(1.5 * cells, cells, states - 1), 2.0) < 8 + len(columns) / 2:
+        return
     # A wider focus has more rows, so it is narrowed again when that is well worth it.
     if not complete or (covered and (tests * counter.focused[0] < 6 * len(keys))):
         return

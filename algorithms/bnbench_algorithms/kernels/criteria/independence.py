@@ -29,7 +29,7 @@ statistics = generic(
 )
 
 
-def _nothing(state: Any, columns: np.ndarray, tests: float) -> None:
+def _nothing(state: Any, columns: np.ndarray, tests: float, depth: int) -> None:
     pass
 
 
@@ -70,10 +70,11 @@ def search_subsets(
     waiting = len(candidates)
     for i in range(waiting):
         p_values[i], work.weakest[i, 1] = -1.0, -1.0
-    _announce(state, work.given, target, candidates, fixed, pool, smallest, largest)
     for i in range(len(fixed)):
         work.given[i] = fixed[i]
     for size in range(smallest, min(largest, len(pool)) + 1):
+        if waiting and len(fixed) + size >= 2:
+            _announce(state, work.batch, target, candidates, fixed, pool, size)
         chosen, given = work.chosen[:size], work.given[: len(fixed) + size]
         subset = given[len(fixed) :]
         for i in range(size):
@@ -103,6 +104,17 @@ def search_subsets(
                 break
 
 
+@kernel
+def pair_statistics(state: Any, work: Workspace, form: int, out: np.ndarray) -> None:
+    """The statistic of every pair given nothing; 0 on the diagonal."""
+    for x in range(len(out)):
+        work.batch[x], out[x, x] = x, 0.0
+        if x:
+            statistics(state, form, x, work.given[:0], work.batch[:x], work.results)
+        for y in range(x):
+            out[x, y] = out[y, x] = work.results[y, 0]
+
+
 @helper
 def _announce(
     state: Any,
@@ -111,10 +123,9 @@ def _announce(
     candidates: np.ndarray,
     fixed: np.ndarray,
     pool: np.ndarray,
-    smallest: int,
-    largest: int,
+    size: int,
 ) -> None:
-    """Tell the state which columns the search stays among, and how many deep tests it may make."""
+    """Tell the state which columns the search stays among, and the tests at this `size`."""
     if len(candidates) + len(fixed) + len(pool) > 64:
         return
     columns[0], count = target, 1
@@ -125,13 +136,10 @@ def _announce(
     # Candidates share the work of a subset, unless each is left out of it in turn. Those tests are
     # sure to be made, so they count double.
     shrinking = len(candidates) > 0 and contains(fixed, candidates[0])
-    each = 2 * len(candidates) if shrinking else min(len(candidates), 6) / 2
-    tests, subsets = 0.0, 1.0
-    for size in range(largest + 1):
-        if size >= smallest and size + len(fixed) >= 2:
-            tests += subsets * each
-        subsets *= (len(pool) - size) / (size + 1)
-    expect_tests(state, columns[:count], tests)
+    tests = 2.0 * len(candidates) if shrinking else min(len(candidates), 6)
+    for chosen in range(size):
+        tests *= (len(pool) - chosen) / (chosen + 1)
+    expect_tests(state, columns[:count], tests, len(fixed) + size - shrinking)
 
 
 @helper

@@ -1,5 +1,7 @@
 """Counting against plain pandas and SciPy, on shapes that take each route."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,7 +34,7 @@ def complete(data, columns):
 
 
 @pytest.mark.parametrize("holes", [0, 0.05])
-@pytest.mark.parametrize("rows", [63, 64, 700])
+@pytest.mark.parametrize("rows", [63, 64, 700, 2048, 2100])
 @pytest.mark.parametrize("depth", [0, 1, 2, 4, 7])
 def test_counts(rows, depth, holes):
     data = with_holes(uneven_table(rows, [3, 2, 4, 40, 1, *[2, 3, 5] * 6], depth), holes, depth)
@@ -57,6 +59,17 @@ def test_counts(rows, depth, holes):
         assert [p_values[i], alone] == pytest.approx([expected] * 2, rel=1e-6)
 
 
+@pytest.mark.parametrize("holes", [0, 0.05])
+def test_the_statistics_of_all_pairs(holes):
+    data = with_holes(uneven_table(600, [3, 2, 40, 1, 5], 0), holes, 0)
+    expected = np.zeros((5, 5))
+    for x, y in permutations(range(5), 2):
+        pair = complete(data, [x, y])
+        margins = n_log_n(pair[:1]) + n_log_n(pair[1:])
+        expected[x, y] = 2 * (n_log_n(pair) - margins + n_log_n(pair[:0]))
+    assert DataTest(data, "mi").pairwise_statistics() == pytest.approx(expected, abs=1e-8)
+
+
 def test_65_binary_conditioning_variables():
     half = uneven_table(50, [2] * 67, 0)
     data = half.take(np.arange(100) % 50)
@@ -79,7 +92,7 @@ def test_large_counts_in_a_dirichlet_score():
 def test_a_focus_on_distinct_rows_changes_no_p_value():
     data = uneven_table(9000, [2, 3, 2, 3, 2, 2, 3, 2], 4)
     focused = DataTest(data, "mi")
-    focused.separate(0, range(1, 8), range(1, 8))
+    focused.largest_p_values(0, range(1, 8), range(1, 8), range(7), [])
     assert focused._state.focused[0] == np.unique(data.codes, axis=1).shape[1]
     for size in range(7):
         given = range(1, size + 1)
