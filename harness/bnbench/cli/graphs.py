@@ -54,6 +54,7 @@ def learn(
     fetch: Fetch = False,
 ) -> None:
     """Learn one graph, and print its edges."""
+    from bnbench.compiling import search_compiled_alongside
     from bnbench.wording import seconds
     from bnbench_networks.graph_files import to_json
 
@@ -61,16 +62,17 @@ def learn(
     table = bnbench.load_data(data, read, fetch)
     _check_room(out, out_format, len(table.names))
     options |= _known(knowledge, table.names, options)
-    learned = bnbench.learn(
-        table,
-        method,
-        criterion,
-        options,
-        steps=steps or (),
-        cuts=cut_points(cuts),
-        seed=seed,
-        benchmark=as_json,
-    )
+    with search_compiled_alongside(method):
+        learned = bnbench.learn(
+            table,
+            method,
+            criterion,
+            options,
+            steps=steps or (),
+            cuts=cut_points(cuts),
+            seed=seed,
+            benchmark=as_json,
+        )
     graph = learned.graph
     if as_json:
         fields = ("method", "criterion", "score", "cpu_seconds", "notes", "undecided")
