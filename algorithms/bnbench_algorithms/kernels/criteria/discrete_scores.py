@@ -5,6 +5,8 @@ configurations.
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +42,21 @@ def toggled_scores(
     parameter of a likelihood, or the equivalent sample size of a Dirichlet prior.
     """
     target = child + len(counter.codes) // 2 if form == PREDICTIVE else child
+    toggle_each(counter, _score, (counter, form, setting), child, target, parents, candidates, out)
+
+
+@inlined_helper
+def toggle_each(
+    counter: Counter,
+    score: Callable[..., float],
+    model: Any,
+    child: int,
+    target: int,
+    parents: np.ndarray,
+    candidates: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Count the `target` column in each toggled family, and `score` that table under `model`."""
     configurations = 1.0
     for parent in parents:
         configurations *= counter.cards[parent]
@@ -48,21 +65,21 @@ def toggled_scores(
     for i, candidate in enumerate(candidates):
         if not contains(parents, candidate):
             states = tabulate(counter, split, NO_COLUMN if candidate == child else candidate)
-            out[i] = _score(counter, form, setting, split, states, configurations * states, child)
+            out[i] = score(model, split, states, configurations * states, child)
     # Each removal needs its own.
     for i, candidate in enumerate(candidates):
         if contains(parents, candidate):
             split = partition(counter, parents, candidate, target, candidates[:0], True)
             states = tabulate(counter, split, NO_COLUMN)
-            remaining = configurations / counter.cards[candidate]
-            out[i] = _score(counter, form, setting, split, states, remaining, child)
+            out[i] = score(model, split, states, configurations / counter.cards[candidate], child)
 
 
 @inlined_helper
 def _score(
-    counter: Counter, form: int, setting: float, split: Partition, states: int, q: float, child: int
+    model: tuple[Counter, int, float], split: Partition, states: int, q: float, child: int
 ) -> float:
     """Score the table just counted, for a child whose parents have `q` configurations."""
+    counter, form, setting = model
     r, strata, stride = counter.cards[child], split.strata, split.cells + 1
     sizes, total, available = counter.sums[0, :strata], 0.0, 0
     if form == BDS:
@@ -161,7 +178,12 @@ def _rising_slot(counter: Counter, prior: float) -> int:
 def _look_up(known: np.ndarray, count: int) -> float:
     if count < RISING_STEPS:
         return known[np.uint64(count + 2)]
-    x = known[0] + count  # Stirling's series, exact to rounding from here on
+    return log_gamma(known[0] + count) - known[1]
+
+
+@inlined_helper
+def log_gamma(x: float) -> float:
+    """Stirling's series, which is exact to rounding from about 100 on."""
     inverse = 1 / x
-    series = inverse * (1 / 12 - inverse**2 * (1 / 360 - inverse**2 / 1260))
-    return (x - 0.5) * np.log(x) - x + 0.5 * np.log(2 * np.pi) + series - known[1]
+    series = inverse * (1 / 12 - inverse**2 * (1 / 360 - inverse**2 * (1 / 1260)))
+    return (x - 0.5) * np.log(x) - x + 0.5 * np.log(2 * np.pi) + series

@@ -10,19 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnbench_algorithms.kernels.counting.contingency import (
-    NO_COLUMN,
-    Partition,
-    partition,
-    tabulate,
-)
+from bnbench_algorithms.kernels.counting.contingency import Partition, sum_strata
 from bnbench_algorithms.kernels.counting.counter import Counter
-from bnbench_algorithms.kernels.indices import contains
-from bnbench_algorithms.kernels.jit import helper, inlined_helper, kernel
+from bnbench_algorithms.kernels.criteria.discrete_scores import log_gamma, toggle_each
+from bnbench_algorithms.kernels.jit import inlined_helper, kernel
 
 STRENGTHS = (0.03, 0.3, 3.0)  # imaginary rows for each configuration
 LEANING = 1 / 3  # the power of a state's share to which its prior is proportional
 _LISTED = 128  # counts below this are looked up
+_NEGLIGIBLE = -40.0  # exp of this is lost in rounding beside 1
 
 
 class Tables(NamedTuple):
@@ -37,9 +33,8 @@ class Tables(NamedTuple):
 def make_tables(counter: Counter, scale: float) -> Tables:
     first_slot = np.r_[0, (counter.cards + 1).cumsum()]
     priors = np.zeros((first_slot[-1], len(STRENGTHS)))
-    tables = Tables(
-        counter, first_slot, priors, np.empty((len(priors), _LISTED + 1, len(STRENGTHS)))
-    )
+    rising = np.empty((len(priors), _LISTED + 1, len(STRENGTHS)))
+    tables = Tables(counter, first_slot, priors, rising)
     _fill_priors(tables, scale)
     return tables
 
@@ -82,60 +77,47 @@ def toggled_scores(
     out: np.ndarray,
 ) -> None:
     """As the kernel of this name in `discrete_scores`."""
-    counter = tables.counter
-    split = partition(counter, parents, NO_COLUMN, child, candidates, True)
-    for i, candidate in enumerate(candidates):
-        if not contains(parents, candidate):
-            states = tabulate(counter, split, NO_COLUMN if candidate == child else candidate)
-            out[i] = _score(tables, split, states, child)
-    for i, candidate in enumerate(candidates):
-        if contains(parents, candidate):
-            split = partition(counter, parents, candidate, child, candidates[:0], True)
-            out[i] = _score(tables, split, tabulate(counter, split, NO_COLUMN), child)
+    toggle_each(tables.counter, _score, tables, child, child, parents, candidates, out)
 
 
 @inlined_helper
-def _score(tables: Tables, split: Partition, states: int, child: int) -> float:
+def _score(tables: Tables, split: Partition, states: int, q: float, child: int) -> float:
     """Of the table just counted."""
     counter, first, r = tables.counter, tables.first_slot[child], tables.counter.cards[child]
+    slots, sizes = counter.scratch[: split.cells], counter.sums[0, : split.strata]
+    for cell in range(len(slots)):
+        slots[cell] = first + counter.cell_key[cell] % np.uint32(r)
     weak = middle = strong = 0.0
     for state in range(states):
-        counts = counter.table[state * (split.cells + 1) :]
-        for stratum in range(split.strata):
-            size, start = 0, counter.first_cell[stratum]
-            first_key = counter.cell_key[start] // r * r
-            for cell in range(start, counter.first_cell[stratum + 1]):
-                count, slot = (
-                    counts[np.uint64(cell)],
-                    first + counter.cell_key[np.uint64(cell)] - first_key,
-                )
-                a, b, c = _log_rising(tables.priors, tables.rising, slot, count)
-                weak, middle, strong, size = weak + a, middle + b, strong + c, size + count
-            a, b, c = _log_rising(tables.priors, tables.rising, first + r, size)
+        counts = counter.table[state * (split.cells + 1) :][: split.cells]
+        for cell in range(len(counts)):
+            a, b, c = _log_rising(tables, slots[cell], counts[cell])
+            weak, middle, strong = weak + a, middle + b, strong + c
+        sum_strata(counter, split.strata, counts, sizes)
+        for size in sizes:
+            a, b, c = _log_rising(tables, first + r, size)
             weak, middle, strong = weak - a, middle - b, strong - c
-    top = max(weak, middle, strong)
-    return top + np.log((np.exp(weak - top) + np.exp(middle - top) + np.exp(strong - top)) / 3)
+    return _log_mean_exp(weak, middle, strong)
 
 
 @inlined_helper
-def _log_rising(
-    priors: np.ndarray, rising: np.ndarray, slot: int, count: int
-) -> tuple[float, float, float]:
-    at = np.uint64(slot)
+def _log_rising(tables: Tables, slot: int, count: int) -> tuple[float, float, float]:
+    priors, rising, at = tables.priors, tables.rising, np.uint64(slot)
     if count < _LISTED:
         row = np.uint64(count)
         return rising[at, row, 0], rising[at, row, 1], rising[at, row, 2]
     return (
-        _log_gamma(priors[at, 0] + count) - rising[at, _LISTED, 0],
-        _log_gamma(priors[at, 1] + count) - rising[at, _LISTED, 1],
-        _log_gamma(priors[at, 2] + count) - rising[at, _LISTED, 2],
+        log_gamma(priors[at, 0] + count) - rising[at, _LISTED, 0],
+        log_gamma(priors[at, 1] + count) - rising[at, _LISTED, 1],
+        log_gamma(priors[at, 2] + count) - rising[at, _LISTED, 2],
     )
 
 
-@helper
-def _log_gamma(x: float) -> float:
-    """Stirling's series, which is exact to rounding beyond the listed counts."""
-    inverse = 1 / x
-    return (
-        (x - 0.5) * np.log(x) - x + 0.5 * np.log(2 * np.pi) + inverse * (1 / 12 - inverse**2 / 360)
-    )
+@inlined_helper
+def _log_mean_exp(a: float, b: float, c: float) -> float:
+    top, second, third = max(a, b, c), max(min(a, b), min(max(a, b), c)), min(a, b, c)
+    total = 1.0
+    for gap in (second - top, third - top):
+        if gap > _NEGLIGIBLE:
+            total += np.exp(gap)
+    return top + np.log(total / 3)
