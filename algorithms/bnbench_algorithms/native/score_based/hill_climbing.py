@@ -49,7 +49,8 @@ def random_restarts(
     return as_dag(search.arcs)
 
 
-@native_learner("tabu", "dag", (TABU, MAX_PARENTS, START), preferred="adaptive")
+# Its moves without gain lead furthest where equivalent graphs tie.
+@native_learner("tabu", "dag", (TABU, MAX_PARENTS, START), preferred="adaptive-bdeu")
 def tabu_search(score: Score, knowledge: Knowledge, tabu: int) -> Pdag:
     """Stops after `tabu` moves that gain nothing, unless the best graph improves in between."""
     search = Neighbourhood(score, knowledge)
