@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnbench_algorithms.kernels.jit import inlined_helper, kernel
+from bnbench_algorithms.kernels.jit import helper, inlined_helper, kernel
 from bnbench_algorithms.kernels.search.grow_shrink import Trees, best_family
 from bnbench_algorithms.kernels.search.node_sets import add, assign, has, size_of, toggle
 
@@ -21,8 +21,26 @@ class Families(NamedTuple):
 
 
 @kernel
-def best_place(order: Families, trees: Trees, node: int, patience: int) -> tuple[int, int]:
-    """The node's place, and the one where the order scores best, as it slides each way in turn.
+def move(order: Families, trees: Trees, node: int, patience: int, bonus: np.ndarray) -> bool:
+    """Put the node at its best place, and say whether that is a new one. If so, the last set of
+    `order.work` holds the nodes disturbed."""
+    start, best = _best_place(order, trees, node, patience, bonus)
+    if best == start:
+        return False
+    step = 1 if best > start else -1
+    for place in range(start, best, step):
+        order.nodes[place] = order.nodes[place + step]
+    order.nodes[best] = node
+    refresh(order, trees, order.work[-1])
+    return True
+
+
+@helper
+def _best_place(
+    order: Families, trees: Trees, node: int, patience: int, bonus: np.ndarray
+) -> tuple[int, int]:
+    """The node's place, and the one where the order's score plus the place's `bonus` is highest,
+    as the node slides each way in turn.
 
     When the node passes another, only those two have new predecessors. Each chooses its parents
     again only if it had considered the other. A slide ends once it has lost score and has added
@@ -32,7 +50,7 @@ def best_place(order: Families, trees: Trees, node: int, patience: int) -> tuple
     before_node, own_considered, before_other = work[0], work[1], work[2]
     parents, unused = work[3], work[4]
     start = best = size_of(order.predecessors[node])
-    best_gain = trees.tolerance
+    best_gain = bonus[start] + trees.tolerance
     for direction in range(-1, 2, 2):
         assign(before_node, order.predecessors[node])
         assign(own_considered, order.considered[node])
@@ -57,8 +75,8 @@ def best_place(order: Families, trees: Trees, node: int, patience: int) -> tuple
                 own_score = best_family(trees, node, before_node, parents, own_considered)
                 own_arcs = size_of(parents)
                 gain, arcs = gain + own_score, arcs + own_arcs
-            if gain > best_gain:
-                best_gain, best = gain + trees.tolerance, place
+            if gain + bonus[place] > best_gain:
+                best_gain, best = gain + bonus[place] + trees.tolerance, place
             place += direction
     return start, best
 

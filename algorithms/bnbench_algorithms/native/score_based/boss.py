@@ -1,7 +1,7 @@
 """Best order score search (Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld 2023).
 
 Each node in turn moves to the place in the order where the graph that the order implies scores
-best, until no move gains. We depart from the paper in five ways:
+best, until no move gains. We depart from the paper in six ways:
 
 - The first order comes from the data, and random choices go by place in the order, so the order
   of the columns matters only through ties, where the lower column comes first.
@@ -10,6 +10,8 @@ best, until no move gains. We depart from the paper in five ways:
 - A node stops sliding once that has lost score and added more than a few arcs.
 - After a move, only the nodes of the families that changed are tried again.
 - Hill climbing finishes the graph, in place of the backward equivalence search.
+- The learner then looks for parents that gain only together, and may answer with the most typical
+  of some graphs drawn near the best.
 
 The slide itself is in `kernels/search/order_moves.py`.
 """
@@ -30,26 +32,62 @@ from bnbench_algorithms.interface.knowledge import Knowledge
 from bnbench_algorithms.interface.options import MAX_PARENTS, SECONDS, START, Count, Option
 from bnbench_algorithms.kernels.callbacks import raising
 from bnbench_algorithms.kernels.search.node_sets import as_flags, has
-from bnbench_algorithms.kernels.search.order_moves import Families, best_place, refresh
+from bnbench_algorithms.kernels.search.order_moves import Families, move, refresh
 from bnbench_algorithms.native.learner import native_learner
+from bnbench_algorithms.native.score_based.consensus import most_typical
 from bnbench_algorithms.native.score_based.hill_climbing import hill_climbing
+from bnbench_algorithms.native.score_based.joint_parents import with_joint_parents
 from bnbench_algorithms.native.score_based.parent_trees import GrowShrinkTrees
 from bnbench_algorithms.native.score_based.ties import best_first, first_best
+from bnbench_networks.dataset import Dataset
 from bnbench_networks.pdag import Pdag
 
 ITERATIONS = Option(
     "iterations", Count | None, None, "the number of perturbations; by default 4 for each column"
 )
 RESTARTS = Option("restarts", Count, 0, "the further searches, each from a random order")
+DRAWS = Option(
+    "draws",
+    Count | None,
+    None,
+    "the graphs drawn near the best, of which the most typical is returned; 0 returns the best",
+)
 
 _ITERATIONS_PER_NODE, _FEWEST_ITERATIONS, _MOST_ITERATIONS = 4, 80, 1000
 _LARGEST_GROUP = 4
 _PATIENCE = 4  # the arcs that a losing slide may add
+_USUAL_DRAWS = 20
+_TEMPERATURE = 1.5  # above 1, so that a few draws cross between peaks
+_MOST_COLUMNS = 129  # beyond this, the last two steps would take longer than the search
 
 
 @native_learner(
-    "boss", "dag", (ITERATIONS, SECONDS, RESTARTS, MAX_PARENTS, START), preferred="adaptive"
+    "boss", "dag", (ITERATIONS, SECONDS, RESTARTS, DRAWS, MAX_PARENTS, START), preferred="adaptive"
 )
+def learn_by_boss(
+    data: Dataset,
+    criterion: str,
+    score: Score,
+    knowledge: Knowledge,
+    seed: int,
+    iterations: int | None,
+    seconds: float | None,
+    restarts: int,
+    draws: int | None,
+) -> Pdag:
+    order = _best_order(score, knowledge, seed, iterations, seconds, restarts)
+    best = hill_climbing(score, replace(knowledge, start=order.arcs()))
+    thorough = iterations != 0 and knowledge.size <= _MOST_COLUMNS
+    if thorough and (grown := with_joint_parents(best, score, knowledge, ~data.is_continuous)):
+        # No order implies these families, so the draws would lose them.
+        return hill_climbing(score, replace(knowledge, start=tuple(grown.arcs())))
+    if draws is None:  # categories gain nothing, and whoever names a score wants its best graph
+        usual = thorough and criterion == "adaptive" and data.kind == "gaussian"
+        draws = _USUAL_DRAWS if usual else 0
+    rng = np.random.default_rng(seed)
+    return most_typical([order.draw(rng) for _ in range(draws)], best) if draws else best
+
+
 def boss(
     score: Score,
     knowledge: Knowledge,
@@ -58,6 +96,19 @@ def boss(
     seconds: float | None,
     restarts: int,
 ) -> Pdag:
+    """The search alone, for the methods that start from its graph."""
+    order = _best_order(score, knowledge, seed, iterations, seconds, restarts)
+    return hill_climbing(score, replace(knowledge, start=order.arcs()))
+
+
+def _best_order(
+    score: Score,
+    knowledge: Knowledge,
+    seed: int,
+    iterations: int | None,
+    seconds: float | None,
+    restarts: int,
+) -> "Order":
     """With `seconds` and no `iterations`, the searches share the time and use all of it."""
     started, rng, size = time.perf_counter(), random.Random(seed), knowledge.size
     if iterations is None and seconds is None:
@@ -79,8 +130,7 @@ def boss(
             order = trial if trial.total() >= order.total() - order.tolerance else order
         found.append(order)
         rng.shuffle(nodes)
-    best = found[first_best(np.array([order.total() for order in found]), trees.tolerance)]
-    return hill_climbing(score, replace(knowledge, start=best.arcs()))
+    return found[first_best(np.array([order.total() for order in found]), trees.tolerance)]
 
 
 def _after_parents(nodes: list[int], arcs: Iterable[tuple[int, int]]) -> list[int]:
@@ -106,6 +156,7 @@ class Order:
         self._families = Families(
             np.array(nodes, np.int64), np.zeros(size), before, parents, considered, work
         )
+        self._no_bonus = np.zeros(size)
         self._refresh()
 
     def copy(self) -> "Order":
@@ -163,21 +214,29 @@ class Order:
         self.nodes[:] = _after_parents(nodes, self._trees.required)
         return self._refresh()
 
+    def draw(self, rng: np.random.Generator) -> Pdag:
+        """Move each node to a place drawn with odds of exp(score / temperature): a Gibbs sweep.
+
+        The place with the best score plus Gumbel noise is such a draw.
+        """
+        size = len(self.nodes)
+        noise = rng.gumbel(scale=_TEMPERATURE, size=(size, size))
+        for node, bonus in zip(self.nodes.tolist(), noise, strict=True):
+            raising(move, self._families, self._trees.state, node, _PATIENCE, bonus)
+        return Pdag(size, self.arcs())
+
     def _best_move(self, node: int) -> list[int]:
         """Put the node at the place where the order scores best, and return the nodes disturbed."""
-        start, best = raising(best_place, self._families, self._trees.state, node, _PATIENCE)
-        if best == start:
-            return []
-        nodes = self.nodes
-        passed = nodes[start : best + 1] if best > start else nodes[best : start + 1][::-1]
-        passed[:-1], passed[-1] = passed[1:], node
-        return self._refresh()
+        moved = raising(move, self._families, self._trees.state, node, _PATIENCE, self._no_bonus)
+        return self._disturbed() if moved else []
 
     def _refresh(self) -> list[int]:
         """Let the families follow a change of the order, and return the nodes disturbed."""
-        disturbed = self._families.work[-1]
-        raising(refresh, self._families, self._trees.state, disturbed)
-        return self._in_order(as_flags(disturbed, len(self.nodes)))
+        raising(refresh, self._families, self._trees.state, self._families.work[-1])
+        return self._disturbed()
+
+    def _disturbed(self) -> list[int]:
+        return self._in_order(as_flags(self._families.work[-1], len(self.nodes)))
 
     def _neighbours(self, node: int) -> np.ndarray:
         parents = self._families.parents

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bnbench_networks.pdag import Pair, Pdag
 
 _TIE_BREAK = 1e-4  # within a class, the likelier directions are preferred
 _STARTS = 20
+_CLEAR_GAIN = 1.0  # wrong edges
 
 
 class ExpectedDistance:
@@ -36,6 +38,10 @@ class ExpectedDistance:
         distance = self._of_empty + self.absent[arcs].sum() - right
         return float(distance - _TIE_BREAK * self._directed[arcs].sum())
 
+    def trimmed(self, dag: Pdag) -> Pdag:
+        """Without the edges that most of the sample lacks."""
+        return Pdag(len(dag.nodes), (arc for arc in dag.arcs() if self.absent[arc] <= 0.5))
+
     def doubtful(self, dag: Pdag) -> list[Pair]:
         """The pairs that the DAG or its class marks otherwise than most of the sample does."""
         cpdag, own = dag.cpdag(), self.absent.copy()
@@ -51,14 +57,19 @@ def _index(pairs: list[Pair]) -> tuple[np.ndarray, np.ndarray]:
     return tails, heads
 
 
+def most_typical(dags: Sequence[Pdag], favourite: Pdag) -> Pdag:
+    """The DAG, less its rare edges, that is nearest to all, if it clearly beats the `favourite`."""
+    distance = ExpectedDistance(dags)
+    distinct = {tuple(dag.arcs()): dag for dag in map(distance.trimmed, dags)}.values()
+    # Rounded, or the order of the columns would settle a tie through the order of a sum.
+    least, best = min(((round(distance(dag), 9), dag) for dag in distinct), key=itemgetter(0))
+    return best if least < distance(favourite) - _CLEAR_GAIN else favourite
+
+
 def consensus(dags: Sequence[Pdag], score: Score, knowledge: Knowledge) -> Pdag:
     """Take the best of a few of the DAGs, less their rare edges, and mend it pair by pair."""
     distance = ExpectedDistance(dags)
-    starts = (
-        Pdag(knowledge.size, (arc for arc in dag.arcs() if distance.absent[arc] <= 0.5))
-        for dag in dags[:: math.ceil(len(dags) / _STARTS)]
-    )
-    best = min(starts, key=distance)
+    best = min(map(distance.trimmed, dags[:: math.ceil(len(dags) / _STARTS)]), key=distance)
     least, before = distance(best), math.inf
     while least < before:
         before = least
