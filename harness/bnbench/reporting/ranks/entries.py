@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from bnbench.records.results import Result
@@ -32,6 +33,11 @@ class Entry(NamedTuple):
 
 
 def entries_of(results: Iterable[Result], task: str) -> list[Entry]:
+    return list(_entries_once(tuple(results), task))
+
+
+@lru_cache(maxsize=8)  # a report's tables and figures ask dozens of times
+def _entries_once(results: tuple[Result, ...], task: str) -> list[Entry]:
     networks: dict[object, int] = {}
     by_table: dict[tuple[str, int], int] = {}  # a random network may be new for each seed
     entries = []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -128,6 +128,11 @@ def leagues(results: list[Result], task: str, metric: Metric) -> list[League]:
 
     After them come the leagues of the methods that decline some datasets of a kind.
     """
+    return list(_leagues_once(tuple(results), task, metric))
+
+
+@lru_cache(maxsize=16)  # tables, findings and figures share them, and their ranks
+def _leagues_once(results: tuple[Result, ...], task: str, metric: Metric) -> list[League]:
     kinds = defaultdict(list)
     for entry in entries_of(results, task):
         kinds[entry.kind].append(entry)
