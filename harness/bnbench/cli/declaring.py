@@ -62,5 +62,5 @@ def _parameter(declared: inspect.Parameter) -> click.Parameter:
     if isinstance(mark, Argument):
         return click.Argument([declared.name], nargs=-1 if many else 1, **settings)
     flags = mark.flags or [f"--{declared.name.replace('_', '-')}"]
-    shape = {"is_flag": True} if kind is bool else {"multiple": many, "show_default": True}
-    return click.Option([*flags, declared.name], **shape | settings)
+    settings |= {"is_flag": True} if kind is bool else {"multiple": many, "show_default": True}
+    return click.Option([*flags, declared.name], **settings)
