@@ -168,6 +168,8 @@ def _sparse(data: Dataset, settings: ScoreSettings) -> Score:
 
 def _adaptive(bdeu: bool, data: Dataset, settings: ScoreSettings) -> Score:
     score, size = adaptive_score(data, settings.penalty, settings.iss, bdeu), len(data.names)
+    if isinstance(score, KernelScore) and data.kind == "gaussian":
+        score.form = gaussian_scores.DISCOUNTED  # so the kth parent costs log(columns / √k)
     return WithArcCost(score, math.log(size), size)
 
 

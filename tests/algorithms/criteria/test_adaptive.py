@@ -181,3 +181,13 @@ def test_a_table_scores_its_mean_marginal_likelihood(rows, states):
 
     found = adaptive_score(data, 0.0, 2.0).toggled(0, np.array([1, 2]), np.arange(4))
     assert found == pytest.approx(list(map(expected, ([1, 2], [2], [1], [1, 2, 3]))), abs=1e-7)
+
+
+def test_each_further_parent_of_a_gaussian_node_costs_less():
+    data = Dataset.from_frame(pd.DataFrame(np.random.default_rng(0).normal(size=(300, 6))))
+    score, bic = make_score(data, "adaptive"), make_score(data, "bic")
+    for count in range(5):
+        family = 0, np.arange(1, count + 1), np.arange(6)
+        sizes = [count, *[count - 1] * count, *[count + 1] * (5 - count)]
+        costs = [sum(math.log(6 / math.sqrt(k + 1)) for k in range(size)) for size in sizes]
+        assert bic.toggled(*family) - score.toggled(*family) == pytest.approx(costs, abs=1e-3)

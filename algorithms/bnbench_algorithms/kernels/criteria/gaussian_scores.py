@@ -9,7 +9,7 @@ from bnbench_algorithms.kernels.criteria.gaussian import Scatter, regress_all
 from bnbench_algorithms.kernels.indices import contains, copy_without
 from bnbench_algorithms.kernels.jit import helper, kernel
 
-LIKELIHOOD, BGE = range(2)
+LIKELIHOOD, BGE, DISCOUNTED = range(3)  # the last is the first, with later parents cheaper
 
 
 @kernel
@@ -55,7 +55,10 @@ def toggled_scores(
 @helper
 def size_term(scatter: Scatter, form: int, setting: float, parents: int) -> float:
     """The part of a family's score that depends only on how many parents it has."""
-    return _bge_constant(scatter, setting, parents) if form == BGE else -setting * (parents + 2)
+    if form == BGE:
+        return _bge_constant(scatter, setting, parents)
+    discount = math.lgamma(max(parents, 0) + 1.0) / 2 if form == DISCOUNTED else 0.0
+    return discount - setting * (parents + 2)
 
 
 @helper
