@@ -1,8 +1,7 @@
 """Numba's part: from a kernel to an object file that CPython can call.
 
 `pyproject.toml` bounds Numba's version, because the options that switch off reference counting and
-the wrappers are not documented, nor is the base class in `lowering`. Without them, calls are dearer
-and compilation is longer.
+the wrappers are not documented. Without them, calls are dearer and compilation is longer.
 """
 
 import functools
@@ -18,9 +17,8 @@ from bnbench_algorithms.kernels.jit import notes
 from bnbench_algorithms.kernels.jit.arguments import Form
 from bnbench_algorithms.kernels.jit.boxing import boxed, mismatch, reader_of
 from bnbench_algorithms.kernels.jit.loading import ENTRY, UNUSED, target_machine
-from bnbench_algorithms.kernels.jit.lowering import Lowering, pass_builder
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "pipeline_class": Lowering}
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INTERNAL = {**_OPTIONS, "no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": False}
 # What Numba would call to raise an exception or to free an array. No sound kernel does either; one
 # that raises gives a SystemError.
@@ -38,19 +36,20 @@ def compiled(function: Callable[..., Any], form: Form) -> bytes:
 
     callback = numba.cfunc(types.voidptr(types.voidptr, types.voidptr), **_OPTIONS)(entry)
     module = llvm.parse_assembly(callback.inspect_llvm())
-    for each in (*module.functions, *module.global_variables):
-        if each.name == callback.native_name:
-            each.name, each.linkage = ENTRY, "external"
-        elif not each.is_declaration:
-            each.linkage = "internal"
-    builder = pass_builder()
-    builder.getModulePassManager().run(module, builder)
     needed = []
     for each in (*module.functions, *module.global_variables):
-        if each.is_declaration and not each.name.startswith("llvm."):
+        if each.name == callback.native_name:
+            each.name = ENTRY
+        elif not each.is_declaration:
+            each.linkage = "internal"
+        elif not each.name.startswith("llvm."):
             each.name = UNUSED * bool(_NEVER_CALLED.match(each.name)) + each.name
             needed.append(each.name)
-    return " ".join(needed).encode() + b"\n" + target_machine().emit_object(module)
+    machine = target_machine()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()  # the copies of functions that were inlined
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return " ".join(needed).encode() + b"\n" + machine.emit_object(module)
 
 
 def _declare_marked() -> None:
