@@ -11,8 +11,8 @@ from bnbench.sweep.run import Run
 
 class GivingUp:
     """With `give_up`, a method that passed a limit on a table is not run on a later one of its
-    series that is at least as large. With `give_up_criteria`, it is not run on the same table with
-    another criterion.
+    series that is at least as large. In the guide, a scenario's tables are a series. With
+    `give_up_criteria`, it is not run on the same table with another criterion.
     """
 
     def __init__(self, settings: Experiment) -> None:
@@ -41,7 +41,8 @@ class GivingUp:
         record = run.record
         method = [record.get(key) for key in ("method", "settings", "time_limit")]
         if self._settings.give_up:
-            yield json.dumps([method, run.source.entry.series, record["criterion"]], sort_keys=True)
+            series = record.get("probe") or run.source.entry.series
+            yield json.dumps([method, series, record["criterion"]], sort_keys=True)
         if self._settings.give_up_criteria:
             problem = record["dataset"]["name"], record["seed"], record["options"]
             yield json.dumps([method, *problem], sort_keys=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bnbench.tasks import TASKS
+from bnbench_algorithms.criteria.scales import not_normal
 from bnbench_algorithms.interface import registry
 from bnbench_algorithms.interface.adapter import Adapter, Problem
 from bnbench_algorithms.interface.options import resolve
@@ -12,21 +13,26 @@ from bnbench_networks.dataset import DataKind, Dataset
 SIZES = "small is under 20 variables, medium 20 to 50, and large over 50"
 
 FEWEST_COLUMNS = {"small": 0, "medium": 20, "large": 51}
+FEW_ROWS = 10  # for each column
+_MOST_NOT_NORMAL = 1 / 4  # the share of the columns
 
 
 class ProbedTable(NamedTuple):
     kind: DataKind  # of the predictors, for a classifier
     size: str
     complete: bool
+    few_rows: bool = False
+    far_from_normal: bool = False  # never a mixed table, whose numbers are mixtures by design
 
 
 def probed_table(data: Dataset, task: str, options: Mapping[str, Any]) -> ProbedTable:
     size = [size for size, fewest in FEWEST_COLUMNS.items() if len(data.names) >= fewest][-1]
-    complete = not data.missing_cells
+    complete, few_rows = not data.missing_cells, data.rows < FEW_ROWS * len(data.names)
     if TASKS[task].takes_target:
         target = data.index(options.get("target") or data.names[-1])
         data = data.select(name for i, name in enumerate(data.names) if i != target)
-    return ProbedTable(data.kind, size, complete)
+    far_from_normal = data.kind == "gaussian" and not_normal(data).mean() > _MOST_NOT_NORMAL
+    return ProbedTable(data.kind, size, complete, few_rows, bool(far_from_normal))
 
 
 def areas_of(task: str, declared: Mapping[str, Any]) -> Sequence[str]:
