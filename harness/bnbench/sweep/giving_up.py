@@ -3,21 +3,30 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from bnbench.records.record import Ending, Record
 from bnbench.sweep.experiment import Experiment
 from bnbench.sweep.run import Run
 
 
+class _Group(NamedTuple):
+    """Runs that share their fate."""
+
+    key: str
+    widening: int  # how many times as wide as a failure's table a skipped one must be
+
+
 class GivingUp:
     """With `give_up`, a method that passed a limit on a table is not run on a later one of its
-    series that is at least as large. In the guide, a scenario's tables are a series. With
-    `give_up_criteria`, it is not run on the same table with another criterion.
+    series that is at least as large. In the guide, a scenario's tables are a series, and so are
+    those of a larger scenario that are twice as wide. With `give_up_criteria`, the method is not
+    run on the same table with another criterion.
     """
 
     def __init__(self, settings: Experiment) -> None:
         self._settings = settings
-        self._failures: dict[str, list[Record]] = defaultdict(list)
+        self._failures: dict[_Group, list[Record]] = defaultdict(list)
 
     def note(self, run: Run, record: Record) -> None:
         if record["status"] in ("timeout", "out-of-memory") and not record.get("skipped"):
@@ -26,9 +35,10 @@ class GivingUp:
 
     def outcome(self, run: Run) -> Ending | None:
         table = run.record["dataset"]
-        for failure in (own for group in self._groups(run) for own in self._failures[group]):
+        for group, failure in ((g, own) for g in self._groups(run) for own in self._failures[g]):
             failed = failure["dataset"]
-            if table["rows"] >= failed["rows"] and table["columns"] >= failed["columns"]:
+            wide = table["columns"] >= group.widening * failed["columns"]
+            if wide and table["rows"] >= failed["rows"]:
                 place = f"{failed['name']}, seed {failure['seed']}"
                 if failure["criterion"] != run.record["criterion"]:
                     place += f", with {failure['criterion']}"
@@ -36,13 +46,17 @@ class GivingUp:
                 return {"status": failure["status"], "reason": reason, "skipped": True}
         return None
 
-    def _groups(self, run: Run) -> Iterator[str]:
-        """Those of runs that share their fate."""
+    def _groups(self, run: Run) -> Iterator[_Group]:
         record = run.record
         method = [record.get(key) for key in ("method", "settings", "time_limit")]
-        if self._settings.give_up:
-            series = record.get("probe") or run.source.entry.series
-            yield json.dumps([method, series, record["criterion"]], sort_keys=True)
+
+        def group(*shared: Any, widening: int = 1) -> _Group:
+            return _Group(json.dumps([method, *shared], sort_keys=True), widening)
+
+        if self._settings.give_up and (probe := record.get("probe")):
+            yield group(probe, record["criterion"])
+            yield group({**probe, "size": None}, record["criterion"], widening=2)
+        elif self._settings.give_up:
+            yield group(run.source.entry.series, record["criterion"])
         if self._settings.give_up_criteria:
-            problem = record["dataset"]["name"], record["seed"], record["options"]
-            yield json.dumps([method, *problem], sort_keys=True)
+            yield group(record["dataset"]["name"], record["seed"], record["options"])
