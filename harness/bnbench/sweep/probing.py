@@ -22,16 +22,16 @@ class ProbedTable(NamedTuple):
     size: str
     complete: bool
     few_rows: bool = False
-    far_from_normal: bool = False  # never a mixed table, whose numbers are mixtures by design
+    far_from_normal: bool = False  # never a table with categories, which make numbers mixtures
 
 
 def probed_table(data: Dataset, task: str, options: Mapping[str, Any]) -> ProbedTable:
     size = [size for size, fewest in FEWEST_COLUMNS.items() if len(data.names) >= fewest][-1]
     complete, few_rows = not data.missing_cells, data.rows < FEW_ROWS * len(data.names)
+    far_from_normal = data.kind == "gaussian" and not_normal(data).mean() > _MOST_NOT_NORMAL
     if TASKS[task].takes_target:
         target = data.index(options.get("target") or data.names[-1])
         data = data.select(name for i, name in enumerate(data.names) if i != target)
-    far_from_normal = data.kind == "gaussian" and not_normal(data).mean() > _MOST_NOT_NORMAL
     return ProbedTable(data.kind, size, complete, few_rows, bool(far_from_normal))
 
 
