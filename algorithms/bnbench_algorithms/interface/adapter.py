@@ -205,9 +205,16 @@ class Adapter(ABC, Generic[Answer]):
                 f"It has: {usable or 'none'}." + " Choose one with --criterion." * bool(usable)
             )
         if data.missing_cells and not self.takes_missing_values(problem):
+            takers = (
+                f"Use --criterion {name}, impute"
+                for name in ("adaptive", "pnal")
+                if problem.kind in self.criteria.get(name, ())
+                and self.takes_missing_values(replace(problem, criterion=name))
+            )
             raise UnsupportedError(
                 f"{self.name} needs complete data here, and {data.missing_cells:,} cells are "
-                "missing. Impute them with --step knn, or choose a --method that takes them."
+                f"missing. {next(takers, 'Impute')} them with --step knn, or choose a --method "
+                "that takes them."
             )
         if data.interventions and not self.interventions:
             raise UnsupportedError(f"{self.name} does not take interventional data.")

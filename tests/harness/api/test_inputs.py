@@ -1,4 +1,6 @@
-from bnbench import ReadOptions, load_data
+import pytest
+
+from bnbench import ReadOptions, UserError, learn, load_data
 
 
 def test_simulated_rows_are_said_to_be_so(caplog):
@@ -14,3 +16,12 @@ def test_simulated_rows_are_said_to_be_so(caplog):
 def test_reading_options_keep_the_interventions():
     data = load_data("sachs-interventional", ReadOptions(drop=["pkc"]))
     assert set(data.interventions) == {"akt", "mek", "pip2", "pka"}
+
+
+@pytest.mark.parametrize("method", ["mmhc", "lbna"])
+def test_a_refusal_of_missing_cells_names_a_criterion_that_takes_them(method):
+    with pytest.raises(UserError, match="Use --criterion adaptive, impute them"):
+        learn("asia-missing", method)
+    assert learn("asia-missing", method, "adaptive").graph.edges
+    with pytest.raises(UserError, match=r"missing\. Impute them"):
+        learn("asia-missing", "aracne")
