@@ -3,8 +3,11 @@
 import copy
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from bnbench.api.calling import call_untimed, choose, running_natively
 from bnbench.api.inputs import NetworkSource, load_network
@@ -60,9 +63,16 @@ def query(
 def _answer(adapter: Adapter, problem: InferenceProblem) -> Posterior:
     adapter.check(problem)
     if type(adapter) is JunctionTreeEngine:
-        return _answer_by_kept_tree(adapter, problem)
-    posterior: Posterior = call_untimed(adapter, problem)[0]
+        posterior = _answer_by_kept_tree(adapter, problem)
+    else:
+        posterior = call_untimed(adapter, problem)[0]
+    if posterior.log_evidence and not _has_evidence(problem.queries[0]):  # it is only rounding
+        return replace(posterior, log_evidence=0.0)
     return posterior
+
+
+def _has_evidence(asked: CodedQuery) -> bool:
+    return bool(asked.likelihoods or asked.ranges or not np.isnan(asked.values).all())
 
 
 @running_natively()

@@ -153,3 +153,28 @@ def test_a_family_whose_size_overflows_is_refused():
     frame = pd.DataFrame({f"x{i}": pd.Categorical(["a", "b"] * 3) for i in range(70)})
     with pytest.raises(UserError, match="69 discrete parents"):
         bnbench.fit(frame, [(name, "x0") for name in frame.columns[1:]])
+
+
+@pytest.mark.parametrize("rows", [3, 6])
+@pytest.mark.parametrize("dtype", ["bool", "boolean", "bool[pyarrow]", "Int64", "int8"])
+def test_classes_keep_their_type(dtype, rows):
+    X = pd.DataFrame({"x": list("uvvuvv")[:rows]})
+    y = pd.Series([True, False, False] * 2).astype(dtype)[:rows]
+    model = bnbench.NaiveBayesClassifier().fit(X, y)
+    assert list(map(repr, model.classes_.tolist())) == list(map(repr, sorted(set(y.tolist()))))
+    assert model.predict(X).tolist() == y.tolist()
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "bool[pyarrow]", "Int64"])
+def test_a_missing_class_of_a_nullable_type_is_refused(dtype):
+    y = pd.Series([True, False, None] * 2, dtype="boolean").astype(dtype)
+    with pytest.raises(UserError, match="row 3"):
+        bnbench.NaiveBayesClassifier().fit(pd.DataFrame({"x": list("uvvuvv")}), y)
+
+
+@pytest.mark.parametrize("network", ["alarm", "child", "insurance", "water"])
+def test_no_evidence_is_certain(network):
+    assert bnbench.query(network).log_evidence == 0
+    name, states = next(iter(standard.load(network).states.items()))
+    halves = {name: [0.5] * len(states)}
+    assert bnbench.query(network, likelihoods=halves).log_evidence == pytest.approx(np.log(0.5))

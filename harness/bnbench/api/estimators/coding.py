@@ -72,15 +72,16 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
 
 def classes_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's. Sorting text is slow, so repeats are set aside first."""
-    if isinstance(y, pd.Series) and (y.dtype.kind == "O" or _is_whole(y.dtype)):
+    if isinstance(y, pd.Series) and y.dtype.kind in "Obiu":
         rows, seen = y.array.factorize(use_na_sentinel=False)
         labels = np.asarray(seen)
-        # scikit-learn's slow checks have nothing against a few texts or whole numbers.
-        are_plain = _is_whole(labels.dtype) or all(isinstance(label, str) for label in labels)
+        are_whole = labels.dtype.kind in "biu"  # scikit-learn turns some such Series into floats
+        # Its slow checks have nothing against a few texts or whole numbers.
+        are_plain = are_whole or all(isinstance(label, str) for label in labels)
         if are_plain and 0 < 2 * len(labels) <= len(rows):
             order = labels.argsort()
             return labels[order], order.argsort()[rows]
-        labels = column_or_1d(pd.Series(seen, dtype=y.dtype))
+        labels = labels if are_whole else column_or_1d(pd.Series(seen, dtype=y.dtype))
     else:
         labels = column_or_1d(y, warn=True)
         rows = np.arange(len(labels))
@@ -90,10 +91,6 @@ def classes_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
     check_classification_targets(labels.repeat(2) if 2 * len(labels) <= len(rows) else labels[rows])
     classes, codes = np.unique(labels, return_inverse=True)
     return classes, codes[rows]
-
-
-def _is_whole(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "iu"
 
 
 def label_of(value: Any) -> str:
