@@ -1,5 +1,6 @@
 """The commands that fit, query and sample networks."""
 
+import logging
 import sys
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -22,8 +23,9 @@ from bnbench.cli.common import (
 from bnbench.cli.declaring import Argument, Option
 from bnbench.cli.reading import comma_separated, cut_points, key_values, with_read_options
 from bnbench_networks import storage
-from bnbench_networks.errors import UserError
+from bnbench_networks.errors import UserError, listing
 from bnbench_networks.reading import ReadOptions
+from bnbench_networks.reading.options import DEFAULT_MISSING
 
 NetworkText = Annotated[str, Argument(help="A file, or a standard network's name.")]
 Do = Annotated[list[str] | None, Option(metavar="A=VALUE", help="Set a node from outside.")]
@@ -161,7 +163,13 @@ def sample(
 ) -> None:
     """Draw a table from a network, as CSV."""
     settings, shares = key_values(do, "--do A=yes"), key_values(perturb, "--perturb A=0.1")
-    write_rows(bnbench.sample(network, rows, do=settings, perturb=shares, seed=seed), out)
+    frame = bnbench.sample(network, rows, do=settings, perturb=shares, seed=seed)
+    states = {s for _, cells in frame.select_dtypes("category").items() for s in cells.unique()}
+    if mistaken := [repr(marker) for marker in DEFAULT_MISSING if marker in states]:
+        logging.getLogger("bnbench").warning(
+            f"The state {listing(mistaken)} also marks a missing cell. Read this with --missing ''."
+        )
+    write_rows(frame, out)
 
 
 def write_rows(frame: Any, out: Path | None) -> None:

@@ -125,7 +125,8 @@ def _screen(adapter: Adapter, problem: Problem | None, table: Source, ignored: l
     if not adapter.installed:
         return {"status": "not-installed", "reason": adapter.install_advice}
     ending: Ending = {"notes": adapter.notes(problem) if checked else []}
-    if checked and (other_work := adapter.other_work(problem)):  # a timeout's bound is marked too
+    # For a run that never ends. One that does is marked by `clock_readings`, checked here or not.
+    if checked and (other_work := adapter.other_work(problem)):
         ending["other_work"] = other_work
     return ending
 

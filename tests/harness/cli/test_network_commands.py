@@ -133,3 +133,13 @@ def test_a_sweep_judges_parameters_and_inference(tmp_path):
     )
     assert "Per query" in (out / "tables/A10.md").read_text()
     assert "Infinity" not in (out / "runs.jsonl").read_text()
+
+
+def test_a_sample_says_how_to_keep_a_state_that_looks_missing(cli, tmp_path):
+    network = bnbench.Network({"a": bnbench.Discrete(("NA", "b"), [0.5, 0.5])})
+    bnbench.write_network(network, tmp_path / "net.json")
+    assert "--missing ''" in cli("sample", "net.json", "--rows", "40", "--out", "a.csv").stderr
+    assert not bnbench.load_data(
+        tmp_path / "a.csv", bnbench.ReadOptions(missing=[""])
+    ).missing_cells
+    assert not cli("sample", "asia", "--rows", "40").stderr
