@@ -15,6 +15,7 @@ results: r pomegranate dagma
 	rm -rf $(addprefix results/,$(EXPERIMENTS))
 	$(BIN)/bnbench report out/results --out results --pack
 	cp results/guide/tables/guide-evidence.csv experiments/bnbench_experiments/measured/
+	$(BIN)/bnbench report results  # the regret goes by the new evidence
 
 test: .venv/dev.done
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)

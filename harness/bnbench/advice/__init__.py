@@ -1,20 +1,22 @@
 """What to use on a user's table, by the guide's measurements."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bnbench.advice.commands import Commands
-from bnbench.advice.defaults import default_learner, reason_for_default
 from bnbench.api.classifying import check_class
 from bnbench.api.inputs import DataSource, load_data
 from bnbench.api.learning import pose
-from bnbench.guide.evidence import Evidence, gather, read_evidence
-from bnbench.guide.ranking import Ranking
-from bnbench.guide.scenarios import scenario_of
+from bnbench.guide.choosing import Choice, Guide
+from bnbench.guide.evidence import Evidence
+from bnbench.guide.evidence_file import read_evidence
+from bnbench.guide.gathering import gather
 from bnbench.records.results import results_of
 from bnbench.records.store import read_records
 from bnbench.sweep.probing import ProbedTable, probed_table
 from bnbench.tasks import TASKS
+from bnbench_algorithms.criteria.scales import not_normal
 from bnbench_algorithms.interface import registry
 from bnbench_algorithms.interface.adapter import UnsupportedError
 from bnbench_experiments import GUIDE_EVIDENCE
@@ -32,6 +34,8 @@ class Recommendation:
     candidates: list[Evidence]  # best first: the leaders, and the best of each family and library
     command: str
     reason: str | None = None  # why the default is advised, whatever the guide's ranking
+    sureness: str = ""  # how the advised method fared on the guide's networks
+    condition: str = ""  # "few rows" or "far from normal", if it goes by tables like that
 
     @property
     def advised(self) -> Evidence | None:
@@ -82,49 +86,59 @@ def advise(
     }
     scenario = probed_table(table, next(iter(guided)), {"target": target})
     commands, recommendations, notes = Commands(data, read or ReadOptions(), target), [], []
-    ranking = Ranking(evidence)
+    measured, odd = Guide(evidence), _not_normal(table)
     for task, guidance in guided.items():
-        wanted = {scenario_of(guidance, area, scenario) for area in guidance.advised}
-        listed = ranking.best_first([item for item in evidence if item.scenario in wanted])
-        known = [item for item in listed if item.method in registry.methods()]
-        usable = [item for item in known if _takes(item, table)]
-        if reason := reason_for_default(task, table):
-            candidates = _shortlist(usable)
-            if task == "structure":
-                first = default_learner(
-                    table, known, scenario_of(guidance, "score-based", scenario)
-                )
-                candidates = [first, *(item for item in candidates if item.label != first.label)]
-            recommendations.append(Recommendation(task, candidates, commands.of(guidance), reason))
-        elif usable:
-            recommendations.append(
-                Recommendation(task, _shortlist(usable), commands.of(guidance, usable[0]))
-            )
+        choice = measured.choose(task, scenario, lambda item: _takes(item, table), odd)
+        advised, reason, ranking = choice.advised, choice.reason, choice.ranking
+        if advised or reason:
+            command = commands.of(guidance, None if reason else advised)
+            sureness = ranking.sureness(advised) if advised in ranking.order and advised else []
+            how = reason, " ".join(sureness), choice.case.condition
+            recommendations.append(Recommendation(task, _shortlist(choice), command, *how))
         else:
             notes.append(f"No measured method for {task} takes this table.")
-        if known and not reason and not (best := registry.get(known[0].method)).installed:
-            notes.append(f"{known[0].label} did better ({known[0].quality}). {best.install_advice}")
+        notes += [] if reason else _caveats(choice)
     if len(table.names) > 2 * _WIDEST_PROBED:
         notes.append("The table is far wider than those measured, so a method may be much slower.")
-    notes.append("These figures are from simulated tables. --race tries the candidates on yours.")
+    notes.append(
+        "These figures are from a few simulated tables, too few to prove one method better. "
+        "--race tries the candidates on yours."
+    )
     return Advice(scenario, target, table.rows, len(table.names), recommendations, notes)
 
 
+def _not_normal(table: Dataset) -> list[str]:
+    names = [name for name, states in zip(table.names, table.states, strict=True) if not states]
+    return [n for n, odd in zip(names, not_normal(table), strict=True) if odd] if names else []
+
+
 def _takes(evidence: Evidence, table: Dataset) -> bool:
-    adapter = registry.get(evidence.method)
+    if not (adapter := registry.methods().get(evidence.method)):
+        return False
     if adapter.task != "structure":
         # `bnbench fit` has no steps.
         return adapter.installed and not (adapter.task == "parameters" and evidence.steps)
     try:
-        pose(adapter, table, evidence.criterion or None, {}, 0, evidence.step_names)
+        pose(adapter, table, evidence.criterion or None, evidence.settings, 0, evidence.step_names)
     except UnsupportedError:
         return False
     return adapter.installed
 
 
-def _shortlist(usable: list[Evidence]) -> list[Evidence]:
-    once = list({e.label: e for e in usable}.values())  # one of no family stands in all three
-    of_family = {e.scenario.method: e for e in reversed(once)}
-    of_library = {e.library: e for e in reversed(once)}
-    chosen = [*once[:_LEADERS], *of_family.values(), *of_library.values()]
-    return [evidence for evidence in once if evidence in chosen]
+def _caveats(choice: Choice) -> Iterator[str]:
+    best = next((e for e in choice.ranking.order if e.method in registry.methods()), None)
+    if best and not (adapter := registry.get(best.method)).installed:
+        yield f"{best.label} did better ({best.quality}). {adapter.install_advice}"
+    if choice.unmeasured and choice.advised:
+        yield f"The guide has no such table with {choice.unmeasured}, so this goes by longer ones."
+
+
+def _shortlist(choice: Choice) -> list[Evidence]:
+    once: dict[tuple, Evidence] = {}
+    for evidence in filter(None, (choice.advised, *choice.usable)):
+        once.setdefault(evidence.call, evidence)
+    usable = [evidence for evidence in choice.usable if evidence in once.values()]
+    of_family = {e.scenario.method: e for e in reversed(usable)}
+    of_library = {e.library: e for e in reversed(usable)}
+    chosen = [choice.advised, *usable[:_LEADERS], *of_family.values(), *of_library.values()]
+    return [evidence for evidence in once.values() if evidence in chosen]

@@ -28,7 +28,8 @@ class Commands:
 def _method_flags(best: Evidence) -> list[str]:
     criterion = ["--criterion", best.criterion] if best.criterion else []
     steps = [word for step in best.step_names for word in ("--step", step)]
-    return ["--method", best.method, *criterion, *steps]
+    settings = [word for assignment in best.assignments for word in ("--set", assignment)]
+    return ["--method", best.method, *criterion, *steps, *settings]
 
 
 def _flags(read: ReadOptions) -> Iterator[str]:

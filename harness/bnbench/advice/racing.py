@@ -7,6 +7,8 @@ from typing import Any
 
 from bnbench.advice import Advice
 from bnbench.api.inputs import DataSource, is_built_in
+from bnbench.guide.evidence import assignments
+from bnbench.guide.gathering import settings_of
 from bnbench.records.results import results_of
 from bnbench.reporting.build import report
 from bnbench.sweep.experiment import load_experiment, write_experiment
@@ -28,6 +30,7 @@ class Entrant:
     metric: str
     value: float | None
     cpu_seconds: float | None
+    settings: str = ""
 
 
 def race(
@@ -50,6 +53,7 @@ def race(
             "methods": [e.method],
             "criteria": [e.criterion] * bool(e.criterion),
             "steps": e.step_names,
+            "options": e.settings,
         }
         for e in raced[0].candidates
     ]
@@ -64,6 +68,7 @@ def race(
         Entrant(
             *(r.method, r.criterion, r.steps, r.status),
             *(metric.key, r[metric.key], r["cpu_seconds"]),
+            settings=", ".join(assignments(settings_of(r))),
         )
         for r in results_of(records)
     )

@@ -57,31 +57,46 @@ def _plain(value: Any) -> Any:
     value = value._asdict() if hasattr(value, "_asdict") else value
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return list(map(_plain, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _print_advice(advice: "Advice") -> None:
-    kind, size, complete = advice.scenario
+    from bnbench.sweep.probing import FEW_ROWS
+
+    table = advice.scenario
+    traits = ["in" * (not table.complete) + "complete"]
+    if not advice.target:
+        traits += [f"under {FEW_ROWS} rows for each column"] * table.few_rows
+        traits += ["far from normal"] * table.far_from_normal
     print(
-        f"Scenario: {kind} {'predictors' if advice.target else 'data'}, {size} "
-        f"({advice.columns:,} variables, {advice.rows:,} rows), {'in' * (not complete)}complete."
+        f"Scenario: {table.kind} {'predictors' if advice.target else 'data'}, {table.size} "
+        f"({advice.columns:,} variables, {advice.rows:,} rows), {', '.join(traits)}."
     )
     for advised in advice.recommendations:
         label = advised.advised.label if advised.advised else "the default"
         print(f"\n{advised.task.capitalize()}: use {label}\n  $ {advised.command}")
-        if advised.reason:
-            print(textwrap.fill(advised.reason, 100, initial_indent="  ", subsequent_indent="  "))
+        for text in filter(None, (advised.reason, advised.sureness)):
+            _print_indented(text)
         if measured := [e for e in advised.candidates if e.runs]:
             best = measured[0]
             bar = f" (baseline {best.baseline:.3g})" if math.isfinite(best.baseline) else ""
-            lead = "For comparison, measured" if advised.reason else "Measured"
-            print(f"  {lead} on {best.datasets}{bar}:")
+            lead = "For comparison, means" if advised.reason else "Means"
+            like = f", {advised.condition}" if advised.condition else ""
+            _print_indented(f"{lead} over {', '.join(best.networks)}{like}{bar}:")
             print_columns(
-                *((f"  {e.label}", e.scenario.method, e.quality, e.time) for e in measured)
+                *(
+                    (f"  {e.label}", e.scenario.method, e.quality, e.time, f"passed {e.tally}")
+                    for e in measured
+                )
             )
     print("", *advice.notes, sep="\n")
+
+
+def _print_indented(text: str) -> None:
+    indents: dict[str, Any] = {"initial_indent": "  ", "subsequent_indent": "  "}
+    print(textwrap.fill(text, 100, break_on_hyphens=False, **indents))
 
 
 def _print_race(raced: "list[Entrant]") -> None:
@@ -92,7 +107,8 @@ def _print_race(raced: "list[Entrant]") -> None:
         ("METHOD", "CRITERION", "STEPS", "STATUS", raced[0].metric.upper(), "TIME"),
         *(
             (
-                *(e.method, e.criterion or "", e.steps, e.status),
+                f"{e.method} ({e.settings})" if e.settings else e.method,
+                *(e.criterion or "", e.steps, e.status),
                 "" if e.value is None else f"{e.value:.4f}",
                 "" if e.cpu_seconds is None else seconds(e.cpu_seconds),
             )

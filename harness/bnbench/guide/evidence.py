@@ -1,25 +1,20 @@
-"""What each method did in each scenario."""
+"""What a method did on each network of a scenario."""
 
-import csv
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from statistics import mean
-from typing import Any, get_type_hints
+from statistics import fmean
+from typing import Any
 
-from bnbench.guide.scenarios import Scenario, published_guide, scenario_of
+from bnbench.guide.scenarios import Scenario
 from bnbench.metrics.metric import Metric
-from bnbench.records.results import Result, grouped
-from bnbench.sweep.probing import ProbedTable
+from bnbench.records.results import settings_text
 from bnbench.tasks import TASKS
-from bnbench.tasks.outcome import Check
-from bnbench.wording import seconds
+from bnbench.wording import counted, seconds
 
-PASSED = "passed"
-_OF_STATUS = {
+PASSED, PARTLY = "passed", "partly passed"
+NOT_RUN, SKIPPED = "not run", "skipped"
+OF_STATUS = {
     "invalid": "wrong",
     "timeout": "timed out",
     "out-of-memory": "out of memory",
@@ -28,26 +23,33 @@ _OF_STATUS = {
     "no-data": "no data",
     "unsupported": "unsupported",
 }
-# A method whose runs differ gets the last of theirs.
-VERDICTS = (PASSED, "unconfirmed", "unchecked", *_OF_STATUS.values())
+# Runs that differ get the last of their verdicts.
+VERDICTS = (PASSED, PARTLY, NOT_RUN, SKIPPED, "unconfirmed", "unchecked", *OF_STATUS.values())
+UNTRIED = (NOT_RUN, SKIPPED, "not installed", "no data")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    """One method in one scenario. It has passed only if all its runs there have."""
+    """One method in one scenario. Its tuples follow `networks`, which all methods there share."""
 
     scenario: Scenario
     method: str
     criterion: str
     steps: str
-    verdict: str
-    metric: str  # its label
-    value: float  # the mean over the runs, like the next two; NaN unless all have one
-    baseline: float
-    cpu_seconds: float
-    datasets: str
-    runs: int
-    machine: str
+    entered: str  # "tuned" or "library defaults", if its settings are not the matched ones
+    settings: dict[str, Any]  # the options that a command needs to repeat it
+    verdict: str  # PASSED needs every network
+    metric: str = ""  # its label
+    value: float = math.nan  # the mean over the networks where it has one, like the next two
+    baseline: float = math.nan
+    cpu_seconds: float = math.nan
+    runs: int = 0
+    verdicts: tuple[str, ...] = ()
+    values: tuple[float, ...] = ()  # NaN where it gave no answer
+    baselines: tuple[float, ...] = ()
+    networks: tuple[str, ...] = ()
+    datasets: str = ""
+    machine: str = ""
 
     @property
     def library(self) -> str:
@@ -58,9 +60,42 @@ class Evidence:
         return self.steps.split(", ") if self.steps else []
 
     @property
+    def assignments(self) -> list[str]:
+        return assignments(self.settings)
+
+    @property
+    def call(self) -> tuple[str, ...]:
+        """Entries with the same call do the same, as when tuning kept the defaults."""
+        return self.method, self.criterion, self.steps, *self.assignments
+
+    @property
+    def variant(self) -> str:
+        marks = self.entered or ", ".join(self.assignments)
+        return f" ({marks})" if marks else ""
+
+    @property
     def label(self) -> str:
         criterion = f" with {self.criterion}" if self.criterion else ""
-        return self.method + criterion + (f" after {self.steps}" if self.steps else "")
+        steps = f" after {self.steps}" if self.steps else ""
+        return self.method + criterion + steps + self.variant
+
+    @property
+    def passes(self) -> int:
+        return self.verdicts.count(PASSED)
+
+    @property
+    def tried(self) -> int:
+        return sum(verdict not in UNTRIED for verdict in self.verdicts)
+
+    @property
+    def tally(self) -> str:
+        """On how many networks it passed."""
+        untried = len(self.verdicts) - self.tried
+        return f"{self.passes} of {self.tried}" + f" tried, {untried} not tried" * bool(untried)
+
+    @property
+    def answered(self) -> int:
+        return sum(not math.isnan(value) for value in self.values)
 
     @property
     def is_reference(self) -> bool:
@@ -68,7 +103,7 @@ class Evidence:
 
     @property
     def rules_out_rows(self) -> bool:
-        """Whether its network calls some held-out row impossible."""
+        """Whether one of its networks calls some held-out row impossible."""
         return self.value == -math.inf
 
     @property
@@ -77,7 +112,9 @@ class Evidence:
             return "the reference for errors"
         if self.rules_out_rows:
             return "some held-out rows impossible"
-        return f"{self.metric} {self.value:.{5 if abs(self.value) > 1 else 3}g}"
+        fewer = self.answered < len(self.networks)
+        where = f" on only {counted(self.answered, 'network')}" * fewer
+        return f"{self.metric} {figure_text(self.value)}{where}"
 
     @property
     def time(self) -> str:
@@ -85,121 +122,23 @@ class Evidence:
 
     @property
     def measure(self) -> Metric:
-        return _by_label()[self.metric]
+        return by_label()[self.metric]
 
-    @property
-    def loss(self) -> tuple[int, float]:
-        """A metric that its task lists first goes first, as a graph with directions does."""
-        return list(_by_label()).index(self.metric), self.measure.sign * self.value
+
+def assignments(settings: dict[str, Any]) -> list[str]:
+    """Each as `--set` takes it."""
+    return [settings_text(settings, [key]) for key in sorted(settings)]
+
+
+def figure_text(value: float) -> str:
+    return f"{value:.{5 if abs(value) > 1 else 3}g}"
+
+
+def mean_of(figures: tuple[float, ...]) -> float:
+    """Of those that are there."""
+    return fmean([figure for figure in figures if not math.isnan(figure)] or [math.nan])
 
 
 @cache
-def _by_label() -> dict[str, Metric]:
+def by_label() -> dict[str, Metric]:
     return {metric.label: metric for task in TASKS.values() for metric in task.metrics}
-
-
-def _check(run: Result) -> Check | None:
-    guidance = TASKS[run.task].guidance
-    return guidance.check(run) if guidance and run.ok else None
-
-
-def _is_reference(run: Result) -> bool:
-    return run.method == TASKS[run.task].reference
-
-
-def probes(results: Iterable[Result]) -> list[Result]:
-    """The guide's runs, less those from before a method changed what it declares."""
-    runs = [run for run in results if "probe" in run.record and run.library != "baseline"]
-    latest = {r.method: r.declared for r in sorted(runs, key=lambda r: r.record["finished"])}
-    return [run for run in runs if run.declared == latest[run.method]]
-
-
-def gather(results: Iterable[Result]) -> dict[Evidence, list[Result]]:
-    """The evidence of the guide's runs, each with the runs behind it."""
-    by_scenario = defaultdict(list)
-    for run in probes(results):
-        table, soft = ProbedTable(**run.record["probe"]), bool(run.options.get("soft"))
-        if guidance := TASKS[run.task].guidance:
-            for area in guidance.areas(run.declared):
-                by_scenario[scenario_of(guidance, area, table, soft)].append(run)
-    confirmed = {
-        scenario._replace(method="")
-        for scenario, runs in by_scenario.items()
-        if any(not _is_reference(r) and _verdict(r) == PASSED for r in runs)
-    }
-    return {
-        _summary(scenario, own, scenario._replace(method="") in confirmed): own
-        for scenario in published_guide()
-        for runs in grouped(by_scenario[scenario], "method", "criterion", "steps").values()
-        for own in _by_machine(runs)
-    }
-
-
-def _by_machine(runs: list[Result]) -> Iterator[list[Result]]:
-    for machine in dict.fromkeys(map(_machine, runs)):
-        yield [run for run in runs if _machine(run) == machine]
-
-
-def _machine(run: Result) -> str:
-    return "{cpu}, {cores} cores, {memory_gb} GB, Python {python}".format_map(run.record["machine"])
-
-
-def _verdict(run: Result) -> str:
-    if not run.ok:
-        return _OF_STATUS[run.status]
-    checked = _check(run)
-    return "unchecked" if checked is None else PASSED if checked.passed else "wrong"
-
-
-def _summary(scenario: Scenario, runs: list[Result], confirmed: bool) -> Evidence:
-    first, verdict = runs[0], max(map(_verdict, runs), key=VERDICTS.index)
-    if verdict == PASSED and _is_reference(first) and not confirmed:
-        verdict = "unconfirmed"  # its answers are the standard, so another engine must agree
-    checks = {run: checked for run in runs if (checked := _check(run))}
-    whole = len(checks) == len(runs)
-    value, baseline, time = (
-        mean(figures) if whole else float("nan")
-        for figures in (
-            [run[checked.metric] for run, checked in checks.items()],
-            [checked.baseline for checked in checks.values()],
-            [run["cpu_seconds"] for run in runs],
-        )
-    )
-    return Evidence(
-        *(scenario, first.method, first.criterion or "", first.steps, verdict),
-        *(
-            TASKS[first.task].metric(checks[first].metric).label if whole else "",
-            value,
-            baseline,
-            time,
-        ),
-        datasets=", ".join(dict.fromkeys(run.dataset for run in runs)),
-        runs=len(runs),
-        machine=_machine(first),
-    )
-
-
-_HEADER = [
-    "table",
-    "family",
-    *Scenario._fields[2:],
-    *(field.name for field in fields(Evidence)[1:]),
-]
-
-
-def as_rows(evidence: Iterable[Evidence]) -> list[Sequence[Any]]:
-    def plain(value: Any) -> Any:
-        return float(f"{value:.6g}") if isinstance(value, float) else value
-
-    return [_HEADER, *([*e.scenario, *map(plain, astuple(e)[1:])] for e in evidence)]
-
-
-def read_evidence(path: Path) -> list[Evidence]:
-    """From the CSV file of `as_rows`."""
-    with path.open(encoding="utf-8", newline="") as file:
-        _, *rows = csv.reader(file)
-    split, types = len(Scenario._fields), list(get_type_hints(Evidence).values())[1:]
-    return [
-        Evidence(Scenario(*row[:split]), *(t(v) for t, v in zip(types, row[split:], strict=True)))
-        for row in rows
-    ]

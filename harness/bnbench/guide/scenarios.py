@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from bnbench.sweep.probing import ProbedTable
 from bnbench.tasks.task import Guidance
+from bnbench_algorithms.interface.structure import FAMILIES
 from bnbench_experiments import PUBLISHED_GUIDE
+
+FEW, FAR = "few rows", "far from normal"
 
 
 class Scenario(NamedTuple):
@@ -18,6 +21,12 @@ class Scenario(NamedTuple):
     size: str
     complete_data: str
     evidence: str
+    condition: str = ""  # FEW or FAR, for structure learning; the thesis's scenarios have neither
+
+    @property
+    def case(self) -> "Scenario":
+        """What gets one recommendation: the three families of learners count as one."""
+        return self._replace(method="structure") if self.method in FAMILIES else self
 
 
 @cache
@@ -29,7 +38,7 @@ def published_guide() -> dict[Scenario, list[str]]:
 
 def scenario_of(guidance: Guidance, area: str, table: ProbedTable, soft: bool = False) -> Scenario:
     """With the fields that the published table has."""
-    whole = Scenario(
+    whole = (
         guidance.table,
         area,
         "continuous" if table.kind == "gaussian" else table.kind,
@@ -38,4 +47,6 @@ def scenario_of(guidance: Guidance, area: str, table: ProbedTable, soft: bool = 
         "soft" if soft else "hard",
     )
     sample = next(row for row in published_guide() if row.table == guidance.table)
-    return Scenario(*(ours if used else "" for ours, used in zip(whole, sample, strict=True)))
+    plain = Scenario(*(ours if used else "" for ours, used in zip(whole, sample[:-1], strict=True)))
+    condition = FAR if table.far_from_normal else FEW if table.few_rows else ""
+    return plain._replace(condition=condition) if area in FAMILIES else plain

@@ -11,6 +11,7 @@ from typing import Any
 import joblib
 import pydantic
 
+from bnbench.guide.evidence_file import read_evidence
 from bnbench.records.results import Result, grouped, results_of
 from bnbench.reporting.columns import run_columns
 from bnbench.reporting.commands import commands_table
@@ -32,6 +33,7 @@ from bnbench.reporting.page import write_page
 from bnbench.reporting.page.front import write_front_page
 from bnbench.reporting.ranks import rank_findings, rank_tables
 from bnbench.reporting.ranks.rivals import paired_tables
+from bnbench.reporting.regret import regret_table
 from bnbench.reporting.reproduction import reproduction_table
 from bnbench.reporting.scaling import scaling_table
 from bnbench.reporting.sortability import sortability_table
@@ -46,6 +48,7 @@ from bnbench.reporting.tuning import tuning_table
 from bnbench.sweep.about import About, read_about, write_about
 from bnbench.sweep.experiment import STATISTICS, Outputs
 from bnbench.sweep.outputs import read_outputs, write_outputs
+from bnbench_experiments import GUIDE_EVIDENCE
 from bnbench_networks.errors import UserError, unknown
 
 _PARALLEL_BYTES = 2_000_000  # of records
@@ -96,6 +99,8 @@ def report(
     machines = grouped(results, "machine_label")
     stored, about = read_outputs(folders), read_about(folders)
     papers = _studies(machines, stored, asked)
+    # A guide's tables hold all its runs. Those of other sweeps would only repeat them, at length.
+    probing = all("probe" in record for record in records)
     target.mkdir(parents=True, exist_ok=True)
     if pack:
         pack_records(folders, records, target)
@@ -107,19 +112,20 @@ def report(
     for (label,), own in sorted(machines.items()):
         suffix = "" if label == "1" else f"-machine-{label}"
         lead = f"Machine {label}. " if len(machines) > 1 else ""
-        for table in (*map(study_table, papers[label]), *_timed_tables(own)):
+        made = [*map(study_table, papers[label]), *_probed_tables(own, stored)]
+        for table in made if probing else (*made, *_timed_tables(own)):
             named = replace(table, name=table.name + suffix, title=lead + table.title)
             named.answers = table.answers if label == "1" else []
             tables.append(replace(named, findings=[lead + text for text in table.findings]))
         place = target / "figures" / suffix.lstrip("-")
         place.mkdir(parents=True, exist_ok=True)
-        drawn = [*draw_studies(papers[label], place), *draw_figures(own, place)]
+        drawn = draw_studies(papers[label], place) + ([] if probing else draw_figures(own, place))
         pictures += [replace(picture, title=lead + picture.title) for picture in drawn]
     tables += [
         *commands_table(folders),
         *sortability_table(results),
         *tuning_table(results),
-        *conformance_table(results),
+        *(() if probing else conformance_table(results)),
         coverage_table(results, pending),
         *glossary_table(results),
         *environment_table(results),
@@ -156,7 +162,7 @@ def _studies(
     except pydantic.ValidationError as error:
         raise UserError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
     outputs = stored.model_copy(update={key: getattr(now, key) for key in given})
-    wanted = bool(given) or stored != Outputs()
+    wanted = bool(given) or stored != Outputs(regret=stored.regret)
     found = {label: studies(own, outputs, wanted) for (label,), own in machines.items()}
     every = [study for own in found.values() for study in own]
     for refusal in unmet(now, every):
@@ -166,9 +172,15 @@ def _studies(
     return found
 
 
+def _probed_tables(results: list[Result], outputs: Outputs) -> Iterator[Table]:
+    if outputs.regret:
+        yield from regret_table(results, read_evidence(GUIDE_EVIDENCE))
+    else:
+        yield from guide_tables(results)
+        yield from inventory_tables(results)
+
+
 def _timed_tables(results: list[Result]) -> Iterator[Table]:
-    yield from guide_tables(results)
-    yield from inventory_tables(results)
     yield from structure_tables(results)
     yield from task_tables(results)
     yield from forecast_table(results)

@@ -66,8 +66,9 @@ class Answer(NamedTuple):
 
     tags: str  # of the tables that it is for
     task: str
-    best: Cell
+    sureness: str
     meaning: str
+    libraries: Sequence[Cell]  # the best method of each, the recommended one first
     table: str  # the name of the one with its evidence
     filter: str  # which finds that there
 

@@ -5,19 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from bnbench.guide.evidence import PASSED, VERDICTS, Evidence, as_rows, gather
-from bnbench.guide.ranking import Ranking
+from bnbench.guide.choosing import Guide
+from bnbench.guide.evidence import PASSED, VERDICTS, Evidence
+from bnbench.guide.gathering import Gathered, gather
+from bnbench.guide.ranking import RULE, Ranking
 from bnbench.guide.scenarios import Scenario, published_guide
-from bnbench.records.results import Result
-from bnbench.reporting.formats import Cell, Linked, Panel, Table, Valued, timed
-from bnbench.reporting.guide_answers import EVIDENCE_TABLE, answers, summary_of, tags_of, words_of
+from bnbench.records.results import Result, grouped
+from bnbench.reporting.formats import Cell, Linked, Panel, Table
+from bnbench.reporting.guide_answers import answers
+from bnbench.reporting.guide_evidence import evidence_table
+from bnbench.reporting.guide_recommended import recommended_table
+from bnbench.reporting.guide_words import SECTION, oddities, summary_of, tags_of
 from bnbench.reporting.phrases import machine_note
 from bnbench.sweep.probing import SIZES
 from bnbench.tasks import TASKS
 
-SECTION = "Guide"
-
-_TICK = "✓"
+_TICK, _PART = "✓", "(✓)"
 _HELP = {"knn": "imputed", "quantile": "discretised"}
 _TABLES = {
     "13": "Structure learning and classifiers",
@@ -25,11 +28,10 @@ _TABLES = {
     "15": "Inference",
 }
 _LEGEND = (
-    "A library earns a tick if all the runs of one of its methods ended validly and passed the "
-    "check. Its best such method is named, with any step that it took first, and the best of all "
-    "is recommended. Among near ties, the best is the one that leads in more scenarios, and then "
-    "the quicker. "
-    "The column Thesis has the R packages that the thesis ticked."
+    f"{_TICK} means that one of the library's methods passed the check on every network of the "
+    f"scenario, and {_PART} that one passed on some. Under the count stands the library's "
+    "best-ranked method, with its own steps and count where they differ. The best-ranked method of "
+    "the row is recommended. The column Thesis has the R packages that the thesis ticked."
 )
 _NOTES = {
     "imputed": "imputed: the tick needed our nearest-neighbour imputation.",
@@ -37,20 +39,13 @@ _NOTES = {
     "unsupported": "unsupported: no method that bnbench wraps from the library takes the case.",
     "wrong": "wrong: an answer was invalid, or failed the check.",
     "timed out": "timed out: a method gave no answer within the time limit.",
+    "skipped": "skipped: not tried, because the method had passed the limit on another table.",
+    "tried": "not tried: a run was skipped after the method passed the limit on another table, or "
+    "these records lack it. That is no measured failure, but a full tick needs every network.",
     "not run": "not run: the library has a method for the row, but these records have no run.",
     "unchecked": "unchecked: the table has no true graph to hold the answer against.",
     "unconfirmed": "unconfirmed: its answers are the standard, and no other engine agrees yet.",
 }
-_IMPOSSIBLE = (
-    "on most rows: the network passed, but gives some held-out row no probability, as maximum "
-    "likelihood does to a case that it never saw. It ranks below every network that does not."
-)
-_REFERENCE = (
-    "the reference for errors: the other engines' errors are measured against its answers, so it "
-    "has no error of its own to show. It earns its tick when another engine agrees with it."
-)
-
-Gathered = dict[Evidence, list[Result]]
 
 
 def guide_tables(results: list[Result]) -> Iterator[Table]:
@@ -62,64 +57,49 @@ def guide_tables(results: list[Result]) -> Iterator[Table]:
         by_scenario[evidence.scenario][evidence] = runs
         areas[evidence.library].update(*(run.record["offers"]["areas"] for run in runs))
     areas = dict(sorted(areas.items(), key=lambda item: (item[0] != "native", item[0])))
-    ranking = Ranking(gathered)
-    first, *others = (_table(number, by_scenario, areas, ranking) for number in _TABLES)
-    yield from (
-        replace(first, findings=[_finding(gathered)], answers=answers(gathered, ranking)),
-        *others,
-    )
-    legend = (
-        "Every method in every scenario: its verdict, its quality "
-        "and its CPU time. bnbench advise reads this."
-    )
-    body: list[list[Cell]] = [
-        [
-            words_of(e.scenario),
-            e.label,
-            Linked(e.verdict + " on most rows" * (e.verdict == PASSED and e.rules_out_rows), runs),
-            *(
-                (Valued(e.quality, None if e.is_reference else e.value), timed(e.cpu_seconds))
-                if e.metric
-                else ("", "")
-            ),
-        ]
-        for e, runs in gathered.items()
-    ]
-    tags = [f"{runs[0].task} {tags_of(e.scenario)}" for e, runs in gathered.items()]
-    panels = [
-        Panel("By scenario", ["Scenario", "Method", "Verdict", "Quality", "Time"], body, tags)
-    ]
-    notes = [machine_note(results)]
-    title = "The guide's evidence"
-    yield Table(EVIDENCE_TABLE, title, legend, panels, notes, as_rows(gathered), "Results")
+    guide = Guide(gathered)
+    recommended = recommended_table(guide, gathered, list(areas))
+    first, *others = (_table(number, by_scenario, areas) for number in _TABLES)
+    yield replace(recommended, answers=answers(guide, gathered))
+    yield from (replace(first, findings=[_finding(gathered)]), *others)
+    yield evidence_table(guide, gathered)
 
 
-def _table(
-    number: str, found: dict[Scenario, Gathered], areas: dict[str, set[str]], ranking: Ranking
-) -> Table:
+def _table(number: str, found: dict[Scenario, Gathered], areas: dict[str, set[str]]) -> Table:
     title = _TABLES[number]
     scenarios = [scenario for scenario in published_guide() if scenario.table == number]
     keys = [key for key in Scenario._fields[2:] if getattr(scenarios[0], key)]
     panels = []
     shown: set[str] = set()
     figures: list[Any] = [
-        [*Scenario._fields, *areas, "recommended", "metric", "value", "cpu_seconds", "thesis"]
+        [
+            *Scenario._fields[:-1],
+            *areas,
+            "recommended",
+            "metric",
+            "value",
+            "cpu_seconds",
+            "thesis",
+            "networks",
+        ]
     ]
     for area in dict.fromkeys(scenario.method for scenario in scenarios):
         body: list[list[Cell]] = []
         listed = [scenario for scenario in scenarios if scenario.method == area]
         for scenario in listed:
             own, thesis = found[scenario], " ".join(published_guide()[scenario])
+            ranking = Ranking(own)
             cells = [_cell(name, own, area in offered, ranking) for name, offered in areas.items()]
             shown.update(verdict for verdict, _ in cells)
-            best = next(iter(ranking.best_first(list(own))), None)
+            best = next(iter(ranking.order), None)
             advice = summary_of(best, own[best]) if best else ""
             labels = [getattr(scenario, key) for key in keys]
             body.append([*labels, advice, thesis or "none", *(cell for _, cell in cells)])
             measured = [best.label, best.metric, best.value, best.cpu_seconds] if best else [""] * 4
             if best and best.is_reference:
                 measured[1:3] = ["reference", ""]
-            figures.append([*scenario, *(verdict for verdict, _ in cells), *measured, thesis])
+            marks, networks = (verdict for verdict, _ in cells), {len(e.networks) for e in own}
+            figures.append([*scenario[:-1], *marks, *measured, thesis, max(networks, default=0)])
         header = [key.split("_")[0].capitalize() for key in keys]
         heading = (area or "parameters").capitalize()
         panels.append(
@@ -132,9 +112,7 @@ def _table(
         )
     runs = [run for s in scenarios for behind in found[s].values() for run in behind]
     notes = [note for word, note in _NOTES.items() if any(word in verdict for verdict in shown)]
-    evidence = [each for scenario in scenarios for each in found[scenario]]
-    notes += [_IMPOSSIBLE] * any(each.rules_out_rows for each in evidence)
-    notes += [_REFERENCE] * any(each.is_reference for each in evidence)
+    notes += [RULE, *oddities([each for scenario in scenarios for each in found[scenario]])]
     notes += [f"Of the sizes, {SIZES}."] * ("size" in keys) + _provenance(runs)
     guided = filter(None, (task.guidance for task in TASKS.values()))
     legend = " ".join([_LEGEND, *(own.rule for own in guided if own.table == number)])
@@ -149,19 +127,23 @@ def _cell(library: str, found: Gathered, offered: bool, ranking: Ranking) -> tup
     if not own:
         return (verdict := "not run" if offered else "unsupported"), verdict
     tried = [evidence for evidence in own if evidence.verdict != "unsupported"] or own
-    if not (passed := [evidence for evidence in own if evidence.verdict == PASSED]):
+    if not (ranked := [evidence for evidence in ranking.order if evidence.library == library]):
         verdict = _verdicts(tried)
         return verdict, Linked(verdict, [run for evidence in tried for run in found[evidence]])
-    best = ranking.best_first(passed)[0]
-    needed = min((evidence.step_names for evidence in (best, *passed)), key=len)
-    fewest = len(needed)
-    verdict = f"{_TICK} {', '.join(_HELP.get(step, step) for step in needed)}".strip()
-    name = best.method.partition("/")[2] + f" after {best.steps}" * (best.step_names != needed)
-    parts, runs = [verdict, name, "on most rows" * best.rules_out_rows], found[best]
-    if with_less := [evidence for evidence in tried if len(evidence.step_names) < fewest]:
+    best, surest = ranked[0], min(ranked, key=lambda e: (-e.passes, len(e.step_names)))
+    helps = ", ".join(_HELP.get(step, step) for step in surest.step_names)
+    whole = surest.verdict == PASSED
+    mark = f"{_TICK if whole else _PART} {helps}".strip()
+    counted = f"{mark}{',' * bool(helps)} {surest.tally}"
+    name = best.method.partition("/")[2]
+    name += (f" after {best.steps}" if best.steps else " unaided") * (best.steps != surest.steps)
+    name += best.variant + f", {best.tally}" * (best.tally != surest.tally)
+    parts = [counted, name, "on most rows" * best.rules_out_rows]
+    runs = [run for evidence in dict.fromkeys((best, surest)) for run in found[evidence]]
+    if with_less := [e for e in tried if len(e.step_names) < len(surest.step_names)]:
         parts.append(f"otherwise {_verdicts(with_less)}")
-        runs = runs + [run for evidence in with_less for run in found[evidence]]
-    return verdict, Linked(parts, runs)
+        runs += [run for evidence in with_less if evidence is not best for run in found[evidence]]
+    return mark if whole else counted, Linked(parts, runs)
 
 
 def _verdicts(failed: list[Evidence]) -> str:
@@ -174,21 +156,25 @@ def _provenance(runs: list[Result]) -> list[str]:
     limits = " or ".join(
         f"{limit:g}" for limit in sorted({run.record["time_limit"] for run in runs})
     )
-    seeds = len({run.seed for run in runs})
     undeclared = {r.method for r in runs if r.declared.get("family", "") is None}
     return [
         *(f"{name} declares no family, so it stands in all three." for name in sorted(undeclared)),
-        f"Each run had {limits} s. Seeds: {seeds}, so close figures mean little.",
+        f"Each run had {limits} s. Figures are means over the networks; close ones say little.",
         machine_note(runs),
     ]
 
 
 def _finding(gathered: Gathered) -> str:
-    ticks: dict[str, set[Scenario]] = {evidence.library: set() for evidence in gathered}
-    for evidence in (evidence for evidence in gathered if evidence.verdict == PASSED):
-        ticks[evidence.library].add(evidence.scenario)
-    counts = ", ".join(f"{n} {len(ticks[n])}" for n in sorted(ticks, key=lambda n: -len(ticks[n])))
-    probed = len({evidence.scenario for evidence in gathered})
-    scenarios = f"{probed} of the guide's {len(published_guide())} scenarios were probed"
-    meaning = "A scenario is a job on a kind of table, and a library earns a tick by doing it well"
-    return f"{scenarios}. {meaning}. Ticks earned: {counts}."
+    published = [evidence for evidence in gathered if not evidence.scenario.condition]
+    ticks = {}
+    for (library,), own in grouped(published, "library").items():
+        whole = {evidence.scenario for evidence in own if evidence.verdict == PASSED}
+        ticks[library] = len(whole), len({e.scenario for e in own if e.passes} - whole)
+    most_first = sorted(ticks.items(), key=lambda item: item[1], reverse=True)
+    counts = ", ".join(f"{name} {whole} ({part})" for name, (whole, part) in most_first)
+    probed = len({evidence.scenario for evidence in published})
+    return (
+        f"{probed} of the thesis's {len(published_guide())} scenarios were probed. A scenario is a "
+        "job on a kind of table. The scenarios in which a library passed on every network, and in "
+        f"brackets on only some: {counts or 'none'}."
+    )

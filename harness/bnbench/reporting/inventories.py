@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from bnbench.guide.evidence import probes
+from bnbench.guide.gathering import probes
 from bnbench.records.results import Result, grouped
 from bnbench.reporting.formats import Panel, Table
 from bnbench.tasks import TASKS

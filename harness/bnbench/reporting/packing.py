@@ -22,12 +22,15 @@ _FOLDERS = re.compile(
 
 
 def without_users_rows(records: Sequence[Record]) -> list[Record]:
-    """The records, less whatever they say of single rows of a user's table."""
+    """The records, less whatever they say of single rows of a user's table.
+
+    So too of the guide's tables: no figure needs those rows, and they would be most of the file.
+    """
     references = {id(c.run.answer): [c.reference.answer] for c in compared(results_of(records))}
 
     def shareable(record: Record) -> Record:
         strip, answer = TASKS[record["task"]].without_rows, record.get("answer")
-        if not strip or not answer or _is_public(record["dataset"]):
+        if not strip or not answer or (_is_public(record["dataset"]) and "probe" not in record):
             return record
         return record | {"answer": strip(answer, references.get(id(answer), []))}
 

@@ -65,6 +65,7 @@ class Outputs(Section):
     statistic: Statistic = "mean"
     against: list[str] | None = None  # the numbers along the curves' horizontal axes
     versus: str | None = None  # the method that the others are tested against; else the best
+    regret: bool = False  # its probing runs test the guide's advice, and make no guide
 
     @pydantic.field_validator("metrics", "against", mode="before")
     @classmethod

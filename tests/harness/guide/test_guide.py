@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 import bnbench
-from bnbench.guide.evidence import PASSED, Evidence, read_evidence
-from bnbench.guide.ranking import Ranking
-from bnbench.guide.scenarios import Scenario, published_guide, scenario_of
+from bnbench.guide.evidence_file import read_evidence
+from bnbench.guide.scenarios import FAR, FEW, published_guide, scenario_of
 from bnbench.sweep.experiment import experiment_path, load_experiment
 from bnbench.sweep.plan import Plan
 from bnbench.sweep.probing import ProbedTable, areas_of, probed_table
@@ -21,6 +20,7 @@ from bnbench_algorithms.steps import apply_steps
 from bnbench_experiments import GUIDE_EVIDENCE
 from bnbench_networks.dataset import Dataset
 
+GAUSSIAN = "random-10-gaussian-seed21-1200"
 PLUGIN = """
 import time
 import numpy as np
@@ -65,7 +65,7 @@ def test_cells_follow_what_methods_declare_and_answer(tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
     names = [adapter.name for adapter in bnbench.load_plugin(tmp_path / "mine.py").methods]
     names += ["native/hc", "native/bayes", "native/nb", "native/junction-tree"]
-    datasets = ["sachs*", "random-10-gaussian-2000", "random-10-discrete-class6-1000"]
+    datasets = ["sachs-1200*", GAUSSIAN, "random-10-discrete-class6-seed22-700"]
     out = bnbench.run("guide", tmp_path / "out", datasets=datasets, methods=names, jobs=2)
 
     small = {"size": "small", "complete_data": "yes", "data": "discrete"}
@@ -87,7 +87,7 @@ def test_cells_follow_what_methods_declare_and_answer(tmp_path):
     assert "lacking,x,score-based,gaussian" in (out / "tables" / "inventory05.csv").read_text()
 
     # The reference engine's tick waits for another engine to agree.
-    inference = {"datasets": ["insurance-2000"], "jobs": 1}
+    inference = {"datasets": ["insurance-1200"], "jobs": 1}
     bnbench.run("guide", out, methods=["native/junction-tree", "wrong/infer"], **inference)
     hard = {"data": "discrete", "evidence": "hard"}
     assert _row(out, 15, method="exact", **hard)["native"] == "unconfirmed"
@@ -101,7 +101,7 @@ def test_cells_follow_what_methods_declare_and_answer(tmp_path):
     # A capability that goes takes its tick with it, though the old record is still in the folder.
     registry.get("right/x").data_kinds = ("gaussian",)
     registry.get("labels/x").data_kinds = ("mixed",)
-    both = ["sachs-2000", "random-10-gaussian-2000"]
+    both = ["sachs-1200", GAUSSIAN]
     bnbench.run("guide", out, datasets=both, methods=["right/x", "labels/x"])
     assert _row(out, 13, method="score-based", **small)["right"] == "unsupported"
     continuous = small | {"data": "continuous"}
@@ -122,15 +122,16 @@ def test_the_experiment_probes_every_published_scenario():
         for r in (run.record for run in runs)
         for area in areas_of(r["task"], r["declared"])
     }
-    assert probed == set(published_guide())
-    assert len(probed) == 102
+    assert {scenario for scenario in probed if not scenario.condition} == set(published_guide())
+    assert len(published_guide()) == 102
+    assert {scenario.condition for scenario in probed} == {"", FEW, FAR}
     assert "native/average" not in {run.record["method"] for run in runs}  # so no race has it
 
 
 def test_the_shipped_evidence_ticks_native_code_everywhere_and_names_real_methods():
     evidence = read_evidence(GUIDE_EVIDENCE)
-    ticked = {e.scenario for e in evidence if e.library == "native" and e.verdict == PASSED}
-    assert ticked == set(published_guide())
+    ticked = {e.scenario for e in evidence if e.library == "native" and e.passes}
+    assert ticked >= set(published_guide())
     assert {e.method for e in evidence} <= set(registry.methods())
 
 
@@ -139,7 +140,7 @@ def test_the_shipped_evidence_ticks_native_code_everywhere_and_names_real_method
 )
 def test_sizes_are_the_thesis(columns, size):
     data = Dataset.from_frame(pd.DataFrame(np.eye(columns)))
-    assert probed_table(data, "structure", {}) == ("gaussian", size, True)
+    assert probed_table(data, "structure", {})[:3] == ("gaussian", size, True)
 
 
 def test_test_rows_are_imputed_from_the_training_rows():
@@ -169,13 +170,13 @@ def test_advice_names_only_what_is_installed(monkeypatch):
     missing = SimpleNamespace(name="it", install_command="pip install it", version=lambda: None)
     monkeypatch.setattr(registry.get(best.method), "requirement", missing)
     advice = bnbench.advise("asia")
-    assert advice.scenario == ("discrete", "small", True)
+    assert advice.scenario[:3] == ("discrete", "small", True)
     assert advice.recommendations[0].method != best.method
     assert any(best.label in note and "pip install it" in note for note in advice.notes)
 
 
 def test_a_race_ranks_the_candidates_on_the_table(cli, tmp_path):
-    bnbench.run("guide", tmp_path / "own", datasets=["sachs-2000"], methods=["hc", "pc"], jobs=1)
+    bnbench.run("guide", tmp_path / "own", datasets=["sachs-1200"], methods=["hc", "pc"], jobs=1)
     done = cli("advise", "asia", "--guide", "own", "--race", "--json")
     raced = json.loads(done.stdout)["race"]
     assert {entrant["method"] for entrant in raced} == {"native/hc", "native/pc"}
@@ -185,20 +186,3 @@ def test_a_race_ranks_the_candidates_on_the_table(cli, tmp_path):
 def test_a_continuous_class_is_refused():
     with pytest.raises(bnbench.UserError, match="continuous"):
         bnbench.advise("ksl", "FEV")
-
-
-def test_a_tie_goes_to_the_method_that_leads_elsewhere_and_then_to_the_quicker():
-    def shd(size, method, value, seconds, family="score-based"):
-        scenario = Scenario("13", family, "discrete", size, "yes", "")
-        return Evidence(scenario, method, "", "", PASSED, "SHD", value, 99, seconds, size, 1, "m")
-
-    easy = [
-        shd("small", "a/slow", 0, 9),
-        shd("small", "a/quick", 0, 1),
-        shd("small", "a/poor", 1, 0),
-    ]
-    easy += [shd("small", "a/good", 0, 20, "hybrid")]
-    hard = [shd("large", "a/good", 41, 20, "hybrid"), shd("large", "a/poor", 40, 0)]
-    hard += [shd("large", "a/quick", 50, 1)]
-    ranked = Ranking(easy + hard).best_first(easy)
-    assert [evidence.method for evidence in ranked] == ["a/good", "a/quick", "a/slow", "a/poor"]

@@ -17,8 +17,9 @@ def cohort(rows=400):
     return pd.DataFrame({"age": age} | labels)
 
 
-def normal():
-    return pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=list("abc"))
+def normal(columns=3):
+    values = np.random.default_rng(0).normal(size=(400, columns))
+    return pd.DataFrame(values, columns=["a", *(f"x{i}" for i in range(1, columns))])
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,8 @@ def normal():
     [
         (cohort(), "continuous column"),
         (normal().mask(np.eye(400, 3, dtype=bool)), "missing cells"),
-        (np.exp(normal()), "far from normal"),
+        (normal(8).assign(a=lambda frame: np.exp(frame["a"])), "far from normal (a)"),
+        (np.exp(2 * normal(50)), "far from normal"),  # and with few rows
     ],
 )
 def test_the_default_learner_is_advised_with_the_reason(frame, why):

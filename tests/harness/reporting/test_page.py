@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import bnbench
-from bnbench.guide.evidence import read_evidence
+from bnbench.guide.evidence_file import read_evidence
 from bnbench.reporting import meanings
 from bnbench.reporting.formats import Linked, Valued, figure, timed, values_of
 from bnbench.sweep.about import About, read_about, write_about

@@ -24,11 +24,16 @@ def probes(truth):
     medium = asked | {"probe": {"kind": "discrete", "size": "medium", "complete": False}}
     small = asked | {"probe": {"kind": "discrete", "size": "small", "complete": True}}
     large = asked | {"probe": {"kind": "discrete", "size": "large", "complete": True}}
+    numbers = small["probe"] | {"kind": "gaussian"}
     return [
         record("lib/sa", "wide", truth, **large),
         record("lib/sem", "holes", truth[:1], **medium),
         record("lib/tabu", "holes", truth, **medium, settings={"steps": ["knn"]}),
         record("lib/ges", "whole", truth, **small),
+        record("other/pc", "whole", truth[:4], **small),
+        record("lib/k2", "short", truth, **asked, probe=small["probe"] | {"few_rows": True}),
+        record("lib/flop", "normal", truth, **asked, probe=numbers),
+        record("lib/lingam", "skewed", truth, **asked, probe=numbers | {"far_from_normal": True}),
     ]
 
 
@@ -213,7 +218,28 @@ def test_a_reader_states_their_table_and_gets_the_answer_and_its_evidence(page):
     assert methods(evidence) == ["lib/tabu with bic after knn", "lib/sem with bic"]
     table = opened(page, "guide13")
     table.locator("input").fill("score-based categorical incomplete 30")
-    expect(table.locator("tbody tr:visible td:last-child")).to_have_text("✓tabu after knn")
+    expect(table.locator("tbody tr:visible td").nth(5)).to_have_text("✓ 1 of 1tabu after knn")
+
+
+def test_the_answer_goes_by_rows_and_shape_and_says_how_sure_it_is(page):
+    answer, shape = page.locator("#ask li:visible"), page.get_by_label("Its numbers are")
+    expect(answer).to_contain_text("Against the best other library, other/pc with bic: better on 1")
+    answer.get_by_text("The best of each library").click()
+    expect(answer.locator("details button")).to_contain_text(["lib/ges", "other/pc"])
+    expect(shape).to_be_hidden()
+    page.locator("#ask [name=rows]").fill("99")
+    expect(answer).to_contain_text("lib/k2")
+    answer.get_by_text("See the evidence").click()
+    assert methods(page.locator("#table-guide-evidence")) == ["lib/k2 with bic"]
+    page.locator("#ask [name=rows]").fill("100")
+    page.get_by_label("Its columns hold").select_option("continuous")
+    expect(answer).to_contain_text("lib/flop")
+    shape.select_option("far")
+    page.reload()
+    expect(answer).to_contain_text("lib/lingam")
+    expect(answer).not_to_contain_text("default")
+    page.locator("#ask [name=rows]").fill("99")
+    expect(answer).to_contain_text("prefer the default, native/boss")
 
 
 def test_the_first_columns_stay_in_view_on_a_narrow_screen(page):

@@ -15,6 +15,7 @@ from bnbench.reporting.page.opening import main_picture, opening_of
 from bnbench.reporting.page.runs import packed_runs
 from bnbench.reporting.page.templates import render
 from bnbench.sweep.about import About
+from bnbench.sweep.probing import FEW_ROWS
 from bnbench_networks import storage
 
 # Any other section goes between these two groups.
@@ -56,6 +57,7 @@ def write_page(
             (text, t) for own in ordered.values() for t in own["tables"] for text in t.findings
         ],
         answers=[answer for table in tables for answer in table.answers],
+        few_rows=FEW_ROWS,
         sections=ordered,
         runs=packed_runs(results, files),
         most={"items": _MOST_OPEN_ITEMS, "rows": _MOST_OPEN_ROWS, "panels": _MOST_OPEN_PANELS},

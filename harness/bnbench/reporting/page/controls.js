@@ -4,8 +4,11 @@ const ask = document.getElementById("ask");
 const questions = ask ? all(ask, "select, input") : [];
 
 function answer() {
-  const { kind, columns, missing } = ask.elements;
+  const { kind, columns, rows, missing, shape } = ask.elements;
+  shape.parentElement.hidden = kind.value !== "continuous";
   const words = [kind.value, `${Math.round(columns.value)}`, missing.value === "yes" ? "incomplete" : "complete"];
+  words.push(rows.value < rows.dataset.few * columns.value ? "few" : "many");
+  words.push(shape.parentElement.hidden ? "normal" : shape.value);
   const answers = all(ask, "li");
   for (const own of answers) own.hidden = !words.every((word) => has(wordsOf(own.dataset.tags), word));
   document.getElementById("unanswered").hidden = answers.some((own) => !own.hidden);
