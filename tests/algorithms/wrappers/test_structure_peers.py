@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from bnbench import Graph, UnsupportedError, UserError, learn
+from bnbench.sweep.dataset_entry import DatasetEntry
+from bnbench.sweep.datasets import open_source
 from bnbench_algorithms.criteria.scores import make_score, score_graph
 from support.contract import each, named
 from support.simulate import KINDS, random_dag, random_table, sample
@@ -108,3 +110,11 @@ def test_chow_liu_is_our_tree_unless_a_note_warns(adapter, kind):
     found = learn(data, adapter.name)
     is_right = found.graph.marks() == learn(data, "chow-liu").graph.marks()
     assert is_right != any("arbitrary" in note for note in found.notes)
+
+
+@each("structure", ("mixed",), lambda adapter: adapter.name == "bnlearn/sem")
+def test_structural_em_outlives_a_round_that_leaves_a_cell_unfilled(adapter, kind, tmp_path):
+    network = {"nodes": 10, "kind": kind, "seed": 21}
+    table = {"rows": 1200, "missing": {"rate": 0.05}, "shuffle": True, "standardise": True}
+    data = open_source(DatasetEntry(network=network, **table), tmp_path, 0, False).data(0)
+    assert learn(data, adapter.name, options={"iterations": 4}).graph.edges

@@ -78,6 +78,9 @@ class BnlearnLearner(InR, StructureLearner):
         if problem.options["forbidden"] or problem.options["tiers"]:  # it knows the rest itself
             arguments["blacklist"] = peer.forbidden
         if self._algorithm == "sem":
+            # Left unnamed, its default gives way to pnal in a round that cannot fill every cell.
+            if arguments["score"] == label("bic", problem.kind):
+                del arguments["score"]
             arguments = {"maximize.args": arguments, "max.iter": problem.options["iterations"]}
         request = {"name": self._function, "arguments": arguments, "seed": problem.seed % 2**31}
         if score_name(problem) == "pred-loglik":
