@@ -17,7 +17,7 @@ _LEGEND = (
     "Medians over the seeds. An entry is a method with its criterion and settings, and counts only "
     "if it succeeded on every seed of the dataset. The fastest need not be accurate, and no "
     "baseline counts as the fastest. A lead may be chance: the ranks have the intervals. "
-    "A method whose answers are the standard cannot lead by them. "
+    "The method that the others' errors are measured against cannot be the most accurate. "
     "★ marks where another library beat every native method."
 )
 _HEADER = ["Dataset", "Entries", "Most accurate", "Measure", "Value", "Fastest", "Time"]

@@ -103,6 +103,8 @@ CRITERIA = {
     "one-hot": "A likelihood ratio test for mixed tables, with a 0/1 column for each category.",
 }
 
+THESIS = "L. E. Angulo Montes's comparison of nine R packages for Bayesian networks, from 2020."
+
 OTHERS = {
     "native": "bnbench's own implementations. Every other library is a peer.",
     "dag": "A directed acyclic graph: every edge has a direction.",

@@ -6,7 +6,18 @@ from statistics import geometric_mean
 from typing import Any
 
 from bnbench.records.results import Result, grouped
-from bnbench.reporting.formats import PEER_WINS, Cell, Linked, Panel, Table, Valued, figure, timed
+from bnbench.reporting.formats import (
+    ABSENT,
+    PEER_WINS,
+    Cell,
+    Linked,
+    Panel,
+    Table,
+    Valued,
+    figure,
+    parts_of,
+    timed,
+)
 from bnbench.reporting.phrases import failures, machine_note
 from bnbench.reporting.speed_ratios import (
     ALGORITHM,
@@ -14,6 +25,7 @@ from bnbench.reporting.speed_ratios import (
     FASTEST,
     FASTEST_COMPILED,
     SMALL_CELLS,
+    WHOLE_JOB,
     Ratio,
     Row,
     speed_rows,
@@ -30,7 +42,7 @@ _LEGEND = (
     "unless a slower peer with a longer limit would otherwise count as the fastest. A compiled "
     "peer runs its search as machine code; R bnlearn is given apart. For forecasts only inference "
     "counts, since a peer may be given its parameters. A small table has at most "
-    f"{SMALL_CELLS:,} cells."
+    f"{SMALL_CELLS:,} cells. A dash means that there is no such run, time or criterion."
 )
 _LABELS = ["dataset", "method", "criterion"]
 
@@ -70,17 +82,14 @@ def speed_table(results: list[Result]) -> Iterator[Table]:
         [*remarks, machine_note(results)],
         figures,
         "Speed",
-        [_finding(clock, rows) for clock, rows in clocks.items() if _by_peer(rows)],
+        [_finding(clocks)] if _by_peer(every) else [],
     )
 
 
 def _cells(row: Row, peers: list[str]) -> list[Cell]:
     native = Linked(timed(row.seconds) if row.seconds else failures(row.native), row.native)
-    return [
-        *row.labels,
-        native,
-        *(_cell(row, row.ratios[p]) if p in row.ratios else "" for p in peers),
-    ]
+    rivals = (_cell(row, row.ratios[p]) if p in row.ratios else "" for p in peers)
+    return [cell if parts_of(cell) else ABSENT for cell in (*row.labels, native, *rivals)]
 
 
 def _cell(row: Row, ratio: Ratio) -> Cell:
@@ -120,22 +129,37 @@ def _by_peer(rows: list[Row]) -> dict[str, list[float]]:
     return {p: own for p in peers if (own := [values[p] for values in every if p in values])}
 
 
-def _finding(clock: str, rows: list[Row]) -> str:
-    by_peer = {p: own for p, own in _by_peer(rows).items() if p not in (FASTEST, FASTEST_COMPILED)}
-    means = ", ".join(f"{peer} {times(geometric_mean(own))}" for peer, own in by_peer.items())
-    quicker = ", ".join(
-        f"{peer} in {count} of {counted(len(values), 'row')} ({listing(_won(peer, rows), 3)})"
-        for peer, values in by_peer.items()
-        if (count := sum(value < 1 for value in values))
+def _finding(clocks: dict[str, list[Row]]) -> str:
+    """One for both clocks, so that a report never opens with the algorithm's alone."""
+    rows = clocks[ALGORITHM]
+    whole = _by_library(clocks.get(WHOLE_JOB, []))
+    means = ", ".join(
+        f"{peer} {times(geometric_mean(own))}"
+        + (f" ({times(geometric_mean(whole[peer]))})" if peer in whole else "")
+        for peer, own in _by_library(rows).items()
     )
+    brackets = ", and in brackets for the whole job" * bool(whole)
     failed = (row for row in rows if not all(run.ok for run in row.native))
     lost = sum(any(ratio.seconds for ratio in row.ratios.values()) for row in failed)
     return (
-        f"Other libraries took this many times as long as native code for the {clock} (the "
-        f"geometric mean over the work that both finished): {means}. "
-        + (f"Faster than native code: {quicker}." if quicker else "No peer was faster there.")
-        + (f" Native code failed in {counted(lost, 'row')} that a peer ended." if lost else "")
+        f"Other libraries took this many times as long as native code for the algorithm alone"
+        f"{brackets}: {means}. These are geometric means over the work that both finished. "
+        + " ".join(_quicker(clock, own) for clock, own in clocks.items())
+        + (f" Native code failed in {counted(lost, 'row')} that a peer finished." if lost else "")
     )
+
+
+def _by_library(rows: list[Row]) -> dict[str, list[float]]:
+    return {p: own for p, own in _by_peer(rows).items() if p not in (FASTEST, FASTEST_COMPILED)}
+
+
+def _quicker(clock: str, rows: list[Row]) -> str:
+    wins = ", ".join(
+        f"{peer} in {count} of {counted(len(values), 'row')} ({listing(_won(peer, rows), 2)})"
+        for peer, values in _by_library(rows).items()
+        if (count := sum(value < 1 for value in values))
+    )
+    return f"For the {clock}, " + (f"a peer was faster: {wins}." if wins else "no peer was faster.")
 
 
 def _won(peer: str, rows: list[Row]) -> list[str]:

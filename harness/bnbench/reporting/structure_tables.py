@@ -206,7 +206,7 @@ def _published_panel(rows: list[PublishedRow]) -> Iterator[Panel]:
             row.algorithm,
             [f"{c}: {edges}" if c in SCORES else edges for c, edges in row.edges.items()],
             published_time(row.seconds) or ABSENT,
-            row.note,
+            row.note or ABSENT,
         ]
         for row in rows
     ]

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from bnbench.records.results import Result, grouped
-from bnbench.reporting.formats import Cell, Linked, Panel, Table, Valued
+from bnbench.reporting.formats import ABSENT, Cell, Linked, Panel, Table, Valued
 from bnbench.reporting.phrases import failures, machine_note, published_time
 from bnbench.reporting.published import PublishedCell, is_counterpart, published_cells
 from bnbench.wording import counted, seconds
 
 _LEGEND = (
-    "A rerun's cell gives its edges, with ✓ where they are the thesis's count, and its CPU time; "
-    "for inference, the time to set up and answer one query. The thesis names no test, so each "
-    "that was run is shown. It timed other code on another machine, and gives one time for each "
-    "method. The first seed counts, with default settings unless only others gave an answer."
+    "A row is a result that the thesis printed for an R package: the number of edges learned, and "
+    "the time. The later columns rerun it with each library. They give the edges, with ✓ where "
+    "they are the thesis's count, and the CPU time; for inference, the time to set up and answer "
+    "one query. A dash means that the library has no such run. Where the criterion is “test”, the "
+    "thesis does not say which, so each test that was run is shown. The thesis timed other code on "
+    "another machine, and gives one time for each method. The first seed counts, with default "
+    "settings unless only others gave an answer."
 )
 
 
@@ -36,7 +39,7 @@ def thesis_table(results: list[Result]) -> Iterator[Table]:
                 [cell["algorithm"], cell["note"]],
                 cell["criterion"] if dataset else cell["dataset"],
                 [_outcome(cell), published_time(cell["seconds"])],
-                *(_cell(cell, runs.get(name, [])) for name in names),
+                *(_cell(cell, runs[name]) if name in runs else ABSENT for name in names),
             ]
             for cell, runs in own
         ]

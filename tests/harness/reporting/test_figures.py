@@ -1,6 +1,7 @@
 """The report's ranks and figures, on results made up here."""
 
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from bnbench.reporting.figures.style import Style, styled
 from bnbench.reporting.ranks import rank_findings, rank_tables, statistics
 from bnbench.reporting.ranks.leagues import leagues
 from bnbench.tasks import all_metrics
+from bnbench_algorithms import wrappers
+from bnbench_algorithms.interface import registry
 from bnbench_networks import catalogue
 from bnbench_networks.graph import Graph
 from support.report_records import result
@@ -33,6 +36,16 @@ def by_scope(results):
 def random_dag(rng, size=7):
     pairs = combinations(rng.permutation(size).astype(str).tolist(), 2)
     return Graph(map(str, range(size)), [pair for pair in pairs if rng.random() < 0.35])
+
+
+def test_each_library_keeps_a_look_of_its_own_beside_a_users():
+    libraries = {name.partition("/")[0] for name in registry.methods()}
+    wrapped = {path.stem.replace("_", "-") for path in Path(wrappers.__path__[0]).iterdir()}
+    style = Style([*libraries, "mine"])
+    for library in libraries & wrapped:
+        assert style.point(library) == Style([library, "a", "b"]).point(library)
+    shown = [*libraries & wrapped, "native", "mine"]
+    assert len({style.point(name)["markeredgecolor"] for name in shown}) == len(shown) > 10
 
 
 def test_ranks_and_intervals_agree_with_scipy():
@@ -91,7 +104,7 @@ def test_nobody_is_ranked_on_other_datasets_than_its_rivals():
         ["d0", "d1", "d2"],
     )
     assert list(league.left_out.values()) == [["late/m"], ["own"]]
-    assert "has no method of late." in rank_findings(results)[0]
+    assert "No method of late is in this ranking." in rank_findings(results)[0]
 
 
 def test_a_method_is_not_last_for_a_kind_of_data_that_it_declines():

@@ -48,7 +48,10 @@ def report(tmp_path_factory):
     runs += [record(criterion=score, status="not-installed", reason="No.") for score in SCORES]
     runs += [record("bnlearn/hc", criterion=score) for score in SCORES]
     runs += [record(f"native/{name}", "names") for name in ("pc", "hpc", "si-hiton-pc")]
-    runs += [record("native/hc", "raced", [], cpu_seconds=2), record("rival/hc", "raced")]
+    runs += [
+        record("native/hc", "raced", [], cpu_seconds=2, total_seconds=4),
+        record("rival/hc", "raced", cpu_seconds=1, total_seconds=1),
+    ]
     runs += [record("native/hc", "untrue")]
     runs[-1]["dataset"]["truth"] = None
     runs += [
@@ -96,7 +99,7 @@ def methods(table):
 
 def test_the_page_opens_with_findings_and_has_every_table_and_figure(page, report):
     expect(page).to_have_title("trial: Mine <b>against</b> theirs · bnbench")
-    expect(page.locator("h1 + p")).to_contain_text("Structure learning: this report compares")
+    expect(page.locator("h1 + p")).to_contain_text("It covers structure learning.")
     expect(page.locator("header img:visible")).to_have_count(1)
     expect(page.locator("header > .terms")).to_contain_text("Structural Hamming distance")
     assert "runs failed" not in page.locator("header").inner_text()
@@ -187,9 +190,27 @@ def test_a_run_says_why_its_graph_is_left_out(page):
 def test_a_peers_wins_are_named_and_marked(page):
     expect(page.locator("header")).to_contain_text("than all native code: rival/hc on raced")
     expect(page.locator("header")).to_contain_text("rival in 1 of 1 row (hc on raced)")
-    for name in ("leaders", "speed"):
+    for name, panels in [("leaders", 1), ("speed", 2)]:  # speed has one for each clock
         marked = opened(page, name).locator("tr:has(.won) td:first-child")
-        assert marked.all_text_contents() == ["raced"]
+        assert marked.all_text_contents() == ["raced"] * panels
+
+
+def test_the_opening_gives_both_clocks(page):
+    expect(page.locator(".found").filter(has_text="whole job")).to_contain_text("0.5× (0.25×)")
+
+
+def test_the_thesis_and_speed_tables_explain_each_cell_without_a_figure(page):
+    for name in ("A3", "thesis", "speed"):
+        table = opened(page, name)
+        expect(table.locator("> .legend")).to_contain_text("A dash means")
+        assert "" not in table.locator("td").all_text_contents()
+
+
+def test_failures_and_wins_sort_by_their_counts(page):
+    for name, heading in [("ranks-shd", "Failed"), ("paired-shd", "Wins–ties–losses")]:
+        panel = opened(page, name).locator(".panel").filter(has_text=heading).first
+        column = panel.locator("th").all_text_contents().index(heading) + 1
+        expect(panel.locator(f"td:nth-child({column}):not([data-values])")).to_have_count(0)
 
 
 def test_names_are_defined_where_they_stand(page):

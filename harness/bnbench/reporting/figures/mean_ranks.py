@@ -17,6 +17,7 @@ _BARS: dict[str, dict[str, Any]] = {
     "seeds": {"color": "0.65", "linewidth": 5},
     "networks": {"color": INK, "linewidth": 1},
 }
+_MOVED_BY = {"seeds": "new samples of these datasets", "networks": "other networks"}
 
 
 def draw(results: list[Result], style: Style) -> Iterator[Drawing]:
@@ -29,12 +30,13 @@ def _draw(league: League, style: Style) -> Drawing:
     ranks = league.mean_ranks[:_MOST_ROWS]
     figure = Figure((8, 1.3 + ROW * len(ranks)), layout="constrained")
     axes = figure.subplots()
-    keys = {}
+    keys, meanings = {}, ""
     for over, samples in (("seeds", league.by_seed), ("networks", league.by_network)):
         if (ends := intervals(samples)) is not None:
             ends = ends.loc[ranks.index]
             axes.hlines(range(len(ranks)), ends["low"], ends["high"], **_BARS[over])
             keys[f"95% interval over {len(samples)} {over}"] = _BARS[over]
+            meanings += f" The interval over {over} shows how far {_MOVED_BY[over]} would move it."
     for row, (method, rank) in enumerate(ranks.items()):
         axes.plot(rank, row, **style.point(league.library(method)))
         failed = len(league.failed(method))
@@ -46,8 +48,8 @@ def _draw(league: League, style: Style) -> Drawing:
     figure.suptitle(f"{league.title}: {short(league.extent)}")
     legend(figure, keys)
     caption = (
-        "Further left is better, and failed runs come last. An interval over seeds shows how far "
-        "new samples of these datasets move a rank; one over networks, how far other networks do."
+        f"The methods are ranked by {league.metric.label} on each dataset, with failed runs last. "
+        f"A point is a method's mean rank, and further left is better.{meanings}"
     )
     if len(ranks) < len(league.runs):
         caption += f" These are the best {len(ranks)} of {len(league.runs)}."

@@ -27,6 +27,8 @@ from bnbench_networks.graph_files import write_picture
 from bnbench_networks.picture import Picture
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, _, SKY = sns.color_palette("colorblind")
+# Darker than the palette above, which has run out. From Paul Tol's scheme for colour-blind readers.
+INDIGO, OLIVE, WINE = "#332288", "#999933", "#882255"
 INK = "0.15"
 ROW = 0.2  # inches for a row of text
 SHORTEST = 1e-5  # seconds, below which the clocks say nothing
@@ -34,8 +36,11 @@ SHORTEST = 1e-5  # seconds, below which the clocks say nothing
 _LIBRARIES = {
     "native": (BLUE, "o"),
     "baseline": (GREY, "X"),
+    "andrey": (WINE, "d"),
     "bnlearn": (ORANGE, "s"),
     "causal-learn": (BROWN, "p"),
+    "dagma": (INDIGO, ">"),
+    "flop": (OLIVE, "<"),
     "pgmpy": (GREEN, "^"),
     "pomegranate": (PINK, "h"),
     "pyagrum": (RED, "D"),

@@ -7,10 +7,11 @@ from bnbench.records.results import Result
 from bnbench.reporting.figures import Picture
 from bnbench.reporting.formats import Table, Terms
 from bnbench.reporting.glossary import Glossary
+from bnbench.reporting.meanings import THESIS
 from bnbench.reporting.phrases import started
 from bnbench.sweep.about import About
 from bnbench.tasks import TASKS
-from bnbench.wording import capital, counted
+from bnbench.wording import counted
 from bnbench_networks.errors import listing
 
 _MOST_FINDINGS = 3
@@ -41,7 +42,8 @@ def opening_of(
     found += list(dict.fromkeys(headlines))[:_MOST_FINDINGS]
     compared = _compared(results)
     title = f"{about.name}: {about.description}" if about.description else about.name
-    terms = glossary.of_text(*(text for text, _ in found))
+    terms = [("The thesis", THESIS)] * ("thesis's" in title)
+    terms += glossary.of_text(*(text for text, _ in found))
     return Opening(about.name, title, compared, found, terms)
 
 
@@ -60,7 +62,8 @@ def _in_order(about: About, sections: Sequence[str]) -> list[str]:
 def _compared(results: list[Result]) -> str:
     ran = started(results)
     methods, datasets = {run.method for run in ran}, {run.dataset for run in ran}
-    libraries = sorted({run.library for run in ran}, key=lambda name: (name != "native", name))
+    libraries = sorted({run.library for run in ran} - {"baseline"})
+    libraries.sort(key=lambda name: name != "native")
     names = ["bnbench's own “native” code" if name == "native" else name for name in libraries]
     used = {run.task for run in ran}
     tasks = ", ".join(task.title.lower() for task in TASKS.values() if task.name in used)
@@ -71,8 +74,9 @@ def _compared(results: list[Result]) -> str:
         [f"{rest:,} failed or could not start"] if (rest := len(results) - good - declined) else []
     )
     return (
-        f"{capital(tasks)}: this report compares {counted(len(methods), 'method')} on "
+        f"This report compares {counted(len(methods), 'method')} on "
         f"{counted(len(datasets), 'dataset')} ({listing(sorted(datasets), 3)}). "
-        f"The methods come from {listing(names, 12)}. "
-        f"Of {counted(len(results), 'run')}, {'; '.join([f'{good:,} succeeded', *others])}."
+        + f"It covers {tasks}. " * bool(tasks)
+        + f"The methods come from {listing(names, 12)}. " * bool(names)
+        + f"Of {counted(len(results), 'run')}, {'; '.join([f'{good:,} succeeded', *others])}."
     )

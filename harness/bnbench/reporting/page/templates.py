@@ -32,7 +32,8 @@ def render(template: str, **content: Any) -> str:
 
 def _style(cell: Cell) -> str:
     won = isinstance(cell, Linked) and PEER_WINS in parts_of(cell)
-    return "won" if won else "best" if is_bold(cell) else ""
+    wordy = not isinstance(cell, Linked) and any(part.count(" ") > 1 for part in parts_of(cell))
+    return "won" if won else "best" if is_bold(cell) else "wordy" if wordy else ""
 
 
 def _sort_values(cell: Cell) -> str:

@@ -56,7 +56,7 @@ def _rows(league: League) -> Iterator[tuple[list[Cell], list[Any]]]:
         cells: list[Cell] = [
             *(str(position), method, figure(rank, "{:.2f}")),
             "" if low is None else Valued(f"{low:.1f}–{high:.1f}", low),
-            Linked(f"{len(failed)} of {runs}", failed) if failed else "",
+            Linked(Valued(f"{len(failed)} of {runs}", len(failed)), failed),
             figure(quality, number),
             timed(time),
         ]
@@ -78,13 +78,13 @@ def _findings(league: League, results: list[Result]) -> Iterator[str]:
     answered = {r.library for r in results if r[league.metric.key] is not None}
     omitted = " The table's notes name what is left out." if league.left_out else ""
     if absent := sorted(answered - league.libraries):
-        omitted = f" This ranking has no method of {listing(absent, 8)}.{omitted}"
+        omitted = f" No method of {listing(absent, 8)} is in this ranking.{omitted}"
     if len(first) == len(ranks):
         yield f"{opening} all {len(ranks)} ranked methods tie.{omitted}"
         return
     leaders = " and ".join(first) if len(first) < 4 else listing(first, 3)
-    lead = f"{leaders} {'share' if first[1:] else 'has'} the best mean rank"
-    yield f"{opening} {lead} of {len(ranks)} methods, {ranks.iloc[0]:.1f}.{omitted}"
+    lead = f"{leaders} {'rank' if first[1:] else 'ranks'} first of {len(ranks)} methods"
+    yield f"{opening} {lead}, with a mean rank of {ranks.iloc[0]:.1f}.{omitted}"
     if league.metric.additive and len(league.datasets) > 1 and len(league.summary) > 1:
         yield _lowest_total(league)
 

@@ -97,14 +97,15 @@ def filled(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
 
 def cells(own: Comparison) -> list[str]:
     """Under `HEADER`."""
+    any_failed = own.failed or own.rival_failed
     return [
         own.rival,
-        f"{own.wins}–{own.ties}–{own.losses}",
+        Valued(f"{own.wins}–{own.ties}–{own.losses}", own.wins - own.losses),
         _estimate(own.difference),
         _estimate(own.ratio, "{:.2f}".format),
         figure(own.p_value, "{:.2g}"),
         "too few networks to tell" if own.verdict == "too few" else own.verdict,
-        f"{own.failed} against {own.rival_failed}" if own.failed or own.rival_failed else "",
+        Valued(f"{own.failed} against {own.rival_failed}", own.failed) if any_failed else "",
         listing(own.lost, 8) if own.lost else "",
     ]
 
