@@ -14,6 +14,8 @@ from bnbench_networks.errors import UserError, unknown
 
 @dataclass(frozen=True)
 class Option:
+    """A setting of a method, which `--set` and an experiment's `options` can change."""
+
     name: str
     type: Any
     default: Any

@@ -17,6 +17,7 @@ _METHODS: dict[str, Adapter] = {}
 
 
 def register(adapter: Adapter) -> None:
+    """Make a method known by its `name`, in place of any earlier method of that name."""
     library, _, algorithm = adapter.name.partition("/")
     if not library or not algorithm or set(algorithm) & set("/,*"):
         raise UserError(

@@ -55,6 +55,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Diff:
+    """What `diff` found between two sweeps: all the `changes`, and the `regressions` among them."""
+
     changes: list[Change]  # the regressions first
     compared: int  # pairs of runs
     versions: dict[str, dict[str, list[str]]]  # by library, and then "old" or "new"

@@ -42,6 +42,8 @@ class Failure:
 
 @dataclass(frozen=True)
 class Scored:
+    """What `score` found: every method's rank, and how yours compare with each library's best."""
+
     methods: list[str]  # the file's own
     standings: list[Standing]  # everyone's, on all the datasets that each takes
     failures: list[Failure]  # of the file's own

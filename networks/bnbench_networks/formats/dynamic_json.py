@@ -13,6 +13,7 @@ _PARTS = ("first", "transition")
 
 
 def write_dynamic(network: DynamicNetwork, path: str | Path) -> None:
+    """Save a dynamic network in a `.json` file."""
     path = Path(path)
     storage.format_suffix(path, "dynamic network", (".json",))
     storage.check_folder(path)
@@ -22,6 +23,7 @@ def write_dynamic(network: DynamicNetwork, path: str | Path) -> None:
 
 
 def read_dynamic(path: str | Path) -> DynamicNetwork:
+    """Read a dynamic network that `write_dynamic` saved."""
     with storage.naming(Path(path)):
         content = storage.parse_json(storage.read_bytes(Path(path)))
         if not all(isinstance(content.get(part), dict) for part in _PARTS):

@@ -33,6 +33,8 @@ _PILOT_ROWS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Simulator:
+    """A model from `random_simulator`: `sample` draws tables, and `truth` is the graph to find."""
+
     graph: Graph  # the DAG, with any hidden nodes
     equations: Mapping[str, Additive | Softmax]  # parents before children
     usual: Mapping[str, tuple[float, float]]  # each continuous node's mean and sd, roughly
