@@ -49,6 +49,8 @@ class Recommendation:
 
 @dataclass(frozen=True)
 class Advice:
+    """What `advise` recommends for a table: for each task, a method, its command and evidence."""
+
     scenario: ProbedTable
     target: str | None
     rows: int
