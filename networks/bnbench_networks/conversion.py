@@ -11,6 +11,7 @@ from bnbench_networks.network import Discrete, Gaussian, Network, Node
 
 
 def to_networkx(source: Graph | Network) -> Any:
+    """A `DiGraph` whose edges carry their `mark`. An undirected edge appears both ways."""
     return (source.graph if isinstance(source, Network) else source).to_networkx()
 
 

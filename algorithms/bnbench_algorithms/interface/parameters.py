@@ -19,4 +19,6 @@ class ParameterProblem(Problem):
 
 
 class ParameterLearner(Adapter[Network]):
+    """The base class of a method that fits a given graph's distributions to a table."""
+
     task = "parameters"

@@ -23,6 +23,8 @@ FAMILIES: tuple[Approach, ...] = ("constraint-based", "score-based", "hybrid")
 
 
 class StructureLearner(Adapter[Graph]):
+    """The base class of a method that learns a graph. Pass an instance to `register`."""
+
     task = "structure"
     takes_added_criteria = False
     family: Approach | None = None  # by default its native namesake's, or what its criteria imply

@@ -30,6 +30,8 @@ log = logging.getLogger("bnbench")
 
 @dataclass(frozen=True, repr=False)
 class Learned(Drawable):
+    """What `learn` returns: the `graph`, how it was learned, and the method's `notes`."""
+
     graph: Graph
     method: str
     criterion: str | None

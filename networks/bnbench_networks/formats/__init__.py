@@ -38,6 +38,7 @@ SUFFIXES = tuple(_FORMAT_OF)
 
 
 def read_network(path: str | Path) -> Network:
+    """Read a network in the format that the file's suffix names, such as `.bif` or `.json`."""
     path = Path(path)
     module = _FORMAT_OF[storage.format_suffix(path, "network", SUFFIXES)].load()
     with storage.naming(path):
@@ -61,6 +62,7 @@ def check_network_destination(path: str | Path, network: Network | None = None) 
 
 
 def write_network(network: Network, path: str | Path) -> None:
+    """Save a network, or a model of pgmpy or pyAgrum, in the format that the suffix names."""
     path = Path(path)
     if not isinstance(network, Network):
         from bnbench_networks.conversion import from_library

@@ -59,6 +59,8 @@ class Strength(NamedTuple):
 
 @dataclass(frozen=True)
 class Averaged(Drawable):
+    """What `average` returns: the edges whose strength is above `threshold`, and all strengths."""
+
     graph: ScoredGraph
     threshold: float
     strengths: list[Strength]  # of every pair that was ever joined, the strongest first
