@@ -19,7 +19,7 @@ from bnbench.reporting.conformance import conformance_table
 from bnbench.reporting.coverage import coverage_table
 from bnbench.reporting.environment import environment_table
 from bnbench.reporting.factors import factors_table
-from bnbench.reporting.figures import Picture, draw_figures, draw_studies
+from bnbench.reporting.figures import GUIDE_KINDS, Picture, draw_figures, draw_studies
 from bnbench.reporting.forecasts import forecast_table
 from bnbench.reporting.formats import Table, write_csv, write_table
 from bnbench.reporting.glossary import Glossary, glossary_table
@@ -119,7 +119,11 @@ def report(
             tables.append(replace(named, findings=[lead + text for text in table.findings]))
         place = target / "figures" / suffix.lstrip("-")
         place.mkdir(parents=True, exist_ok=True)
-        drawn = draw_studies(papers[label], place) + ([] if probing else draw_figures(own, place))
+        drawn = draw_studies(papers[label], place)
+        if not probing:
+            drawn += draw_figures(own, place)
+        elif not stored.regret:
+            drawn += draw_figures(own, place, GUIDE_KINDS)
         pictures += [replace(picture, title=lead + picture.title) for picture in drawn]
     tables += [
         *commands_table(folders),

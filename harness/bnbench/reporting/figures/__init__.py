@@ -1,5 +1,6 @@
 """The report's figures. Importing this package does not import matplotlib."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -23,6 +24,7 @@ _KINDS = {
     "times": "Speed",
     "scaling": "Speed",
 }
+GUIDE_KINDS = {"guide": "Guide"}
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,16 @@ def draw_studies(studies: list[Study], folder: Path) -> list[Picture]:
     return pictures
 
 
-def draw_figures(results: list[Result], folder: Path) -> list[Picture]:
+def draw_figures(
+    results: list[Result], folder: Path, kinds: Mapping[str, str] = _KINDS
+) -> list[Picture]:
     """Draw what the results support. They are of one machine."""
     from bnbench.reporting.figures.style import Style, save, styled
 
     style = Style(result.library for result in results)
     pictures = []
     with styled():
-        for kind, section in _KINDS.items():
+        for kind, section in kinds.items():
             stem = kind.replace("_", "-")
             drawings = import_module(f"{__name__}.{kind}").draw(results, style)
             for number, (figure, title, caption) in enumerate(drawings, 1):
