@@ -66,9 +66,10 @@ class Answer(NamedTuple):
 
     tags: str  # of the tables that it is for
     task: str
+    best: Cell
     sureness: str
     meaning: str
-    libraries: Sequence[Cell]  # the best method of each, the recommended one first
+    libraries: Sequence[Cell]  # the best method of each
     table: str  # the name of the one with its evidence
     filter: str  # which finds that there
 

@@ -7,6 +7,7 @@ from typing import get_args
 from bnbench.guide.choosing import Choice, Guide
 from bnbench.guide.evidence import Evidence
 from bnbench.guide.gathering import Gathered
+from bnbench.records.record import TUNED
 from bnbench.records.results import grouped
 from bnbench.reporting.formats import Answer
 from bnbench.reporting.guide_words import EVIDENCE_TABLE, span_of, summary_of, words_of
@@ -52,26 +53,22 @@ def _tags(table: ProbedTable) -> list[str]:
 
 
 def _answer(tags: str, task: Task, choice: Choice, gathered: Gathered) -> Answer:
-    best, case = choice.usable[0], choice.case
-    sureness = choice.ranking.sureness(best)
-    if choice.reason:
-        default = f", {choice.advised.label}" if choice.advised else ""
-        lead = (
-            "This is also the default"
-            if choice.advised is best
-            else "On a real table, prefer the default"
-        )
-        sureness.append(f"{lead}{default * (choice.advised is not best)}. {choice.reason}")
-    settings = f"Its settings: {', '.join(best.assignments)}. " * bool(best.settings)
-    like = f" ({case.condition})" if case.condition else ""
-    unlike = f" No such table was measured with the condition “{choice.unmeasured}”." * bool(
-        choice.unmeasured
-    )
-    measured = f"Means over {', '.join(best.networks)}{like}.{unlike}"
-    libraries = [summary_of(e, gathered[e]) for e in choice.ranking.of_libraries().values()]
+    advised, first, ranking = choice.advised, choice.usable[0], choice.ranking
+    said = [f"This is the default. {choice.reason}"] if choice.reason else []
+    if advised and advised in gathered:
+        best = summary_of(advised, gathered[advised])
+        said += ranking.sureness(advised)
+    else:
+        best = advised.label if advised else "Leave out --method"
+    if advised is not first:
+        said.append(f"On the guide's simulated tables, {first.label} ranks first.")
+    like = f" ({choice.case.condition})" if choice.case.condition else ""
+    details = [*_meanings(advised or first), f"Means over {', '.join(first.networks)}{like}."]
+    if choice.unmeasured:
+        details.append(f"“{choice.unmeasured}” was not measured on such tables.")
+    libraries = [summary_of(e, gathered[e]) for e in ranking.of_libraries().values()]
     return Answer(
-        *(tags, task.title, " ".join(sureness)),
-        *(f"{_meaning(best)} {settings}{measured}", libraries),
+        *(tags, task.title, best, " ".join(said), " ".join(details), libraries),
         *(EVIDENCE_TABLE, f"{task.name} {_filter(choice)}"),
     )
 
@@ -81,7 +78,12 @@ def _filter(choice: Choice) -> str:
     return words + " ordinary" * (not choice.case.condition)
 
 
-def _meaning(best: Evidence) -> str:
+def _meanings(best: Evidence) -> Iterator[str]:
     names = [(best.method.partition("/")[2], ALGORITHMS), (best.criterion, CRITERIA)]
     names += [(step, OTHERS) for step in best.step_names]
-    return " ".join(f"“{name}” – {known[name]}" for name, known in names if name in known)
+    yield from (f"“{name}” – {known[name]}" for name, known in names if name in known)
+    if best.entered == TUNED:
+        settings = ", ".join(best.assignments) or "no further option"
+        yield f"“{TUNED}” – With the settings that did best on other networks: {settings}."
+    if best.metric and not best.is_reference:
+        yield f"“{best.metric}” – {best.measure.meaning}"

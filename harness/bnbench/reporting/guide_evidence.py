@@ -19,7 +19,8 @@ from bnbench.reporting.phrases import machine_note
 
 _LEGEND = (
     "Every method in every scenario, the best-ranked first. Quality and CPU time are means over "
-    f"the networks, which are listed from the narrowest. {RULE} bnbench advise reads this table."
+    "the networks, which come in the order that “What to use” lists. "
+    f"{RULE} bnbench advise reads this table."
 )
 _HEADER = ["Scenario", "Method", "Verdict", "Shortfall", "Quality", "Time", "On each network"]
 

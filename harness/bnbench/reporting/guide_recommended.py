@@ -61,13 +61,17 @@ def recommended_table(guide: Guide, gathered: Gathered, libraries: Sequence[str]
                     *(table, summary_of(best, gathered[best], PEER_WINS * beaten)),
                     ranking.sureness(best),
                     *(_cell(bests[n], gathered) if n in bests else ABSENT for n in present),
+                    ", ".join(best.networks),
                 ]
             )
             figures += ([task, *_figures(e, ranking)] for e in bests.values())
-        header = ["Table", "Recommended", "How sure", *present]
+        header = ["Table", "Recommended", "How sure", *present, "Networks"]
         panels.append(Panel(TASKS[task].title, header, rows, list(map(tags_of, own))))
     counts = ", ".join(f"{name} in {count}" for name, count in wins.most_common())
-    finding = f"Over the jobs and kinds of table, the recommended method is from {counts}."
+    finding = (
+        f"The guide recommends one method for each job on each kind of table, {wins.total()} in "
+        f"all. It comes from {counts}."
+    )
     notes = [
         *_NOTES,
         *oddities([e for c in cases for e in guide.ranking(c).of_libraries().values()]),

@@ -260,7 +260,7 @@ def test_the_answer_goes_by_rows_and_shape_and_says_how_sure_it_is(page):
     expect(answer).to_contain_text("lib/lingam")
     expect(answer).not_to_contain_text("default")
     page.locator("#ask [name=rows]").fill("99")
-    expect(answer).to_contain_text("prefer the default, native/boss")
+    expect(answer).to_contain_text("native/boss with adaptiveThis is the default.")
 
 
 def test_the_first_columns_stay_in_view_on_a_narrow_screen(page):
