@@ -14,6 +14,7 @@ from bnbench.guide.gathering import gather
 from bnbench.guide.ranking import Ranking
 from bnbench.guide.scenarios import Scenario
 from bnbench.records.results import results_of
+from bnbench.records.store import read_records
 from bnbench.reporting.formats import write_csv
 from bnbench.reporting.regret import regret_table
 from bnbench.sweep.experiment import Outputs, load_experiment
@@ -77,6 +78,8 @@ def test_a_tick_counts_networks_and_a_skipped_run_is_not_a_failure(tmp_path):
         *("✓", "(✓) 4 of 5", "(✓) 2 of 3 tried, 2 not tried", "skipped"),
         *("(✓) 2 of 2 tried, 3 not tried", "5"),
     ]
+    opening = "7 not tried, after the method passed a limit; 1 failed"
+    assert opening in (tmp_path / "index.html").read_text()
 
 
 def test_one_large_network_does_not_decide():
@@ -200,6 +203,16 @@ def test_regret_is_the_ratio_of_totals_on_unseen_networks():
 def test_regret_says_when_the_advised_method_was_not_run():
     (table,) = regret_table(results_of(runs("b/x", [1], names="z")), evidence_of(runs("a/x", [1])))
     assert "a/x with bic has no run" in table.notes[0] and not table.findings
+
+
+def test_a_packed_guide_keeps_its_tables_without_each_rows_answer(tmp_path):
+    datasets = ["random-10-discrete-class6-seed22-700"]
+    own = bnbench.run("guide", tmp_path / "own", datasets=datasets, methods=["nb"], jobs=1)
+    bnbench.report(own, out=tmp_path / "packed", pack=True)
+    (whole,), (packed,) = (read_records(f).values() for f in (own, tmp_path / "packed"))
+    assert "probabilities" in whole["answer"] and "probabilities" not in packed["answer"]
+    for path in bnbench.report(tmp_path / "packed"):
+        assert path.read_text() == (own / "tables" / path.name).read_text()
 
 
 def test_the_test_of_the_advice_is_not_shown_as_a_guide(tmp_path):

@@ -70,9 +70,10 @@ def _compared(results: list[Result]) -> str:
     declined = sum(run.status == "unsupported" for run in results)
     good = sum(run.ok for run in results)
     others = [f"{declined:,} asked for what the method does not do"] * bool(declined)
-    others += (
-        [f"{rest:,} failed or could not start"] if (rest := len(results) - good - declined) else []
-    )
+    skipped = sum(bool(run.record.get("skipped")) for run in results)
+    others += [f"{skipped:,} not tried, after the method passed a limit"] * bool(skipped)
+    rest = len(results) - good - declined - skipped
+    others += [f"{rest:,} failed or could not start"] * bool(rest)
     return (
         f"This report compares {counted(len(methods), 'method')} on "
         f"{counted(len(datasets), 'dataset')} ({listing(sorted(datasets), 3)}). "
