@@ -25,7 +25,7 @@ from bnbench_networks.errors import UserError
 from bnbench_networks.reading import ReadOptions
 
 _LEADERS = 3
-_WIDEST_PROBED = 70  # variables
+_FAR_WIDER = 140  # variables; most of the guide's large tables have half as many
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,9 @@ def advise(
     scenario = probed_table(table, next(iter(guided)), {"target": target})
     commands, recommendations, notes = Commands(data, read or ReadOptions(), target), [], []
     measured, odd = Guide(evidence), _not_normal(table)
+    far_wider = len(table.names) > _FAR_WIDER
     for task, guidance in guided.items():
-        choice = measured.choose(task, scenario, lambda item: _takes(item, table), odd)
+        choice = measured.choose(task, scenario, lambda item: _takes(item, table), odd, far_wider)
         advised, reason, ranking = choice.advised, choice.reason, choice.ranking
         if advised or reason:
             command = commands.of(guidance, None if reason else advised)
@@ -100,7 +101,7 @@ def advise(
         else:
             notes.append(f"No measured method for {task} takes this table.")
         notes += [] if reason else _caveats(choice)
-    if len(table.names) > 2 * _WIDEST_PROBED:
+    if far_wider:
         notes.append("The table is far wider than those measured, so a method may be much slower.")
     notes.append(
         "These figures are from a few simulated tables, too few to prove one method better. "

@@ -37,8 +37,12 @@ class Guide:
         table: ProbedTable,
         takes: Callable[[Evidence], bool] = lambda evidence: True,
         not_normal: Sequence[str] = (),
+        far_wider: bool = False,
     ) -> Choice:
-        """`not_normal` names the table's columns that are far from normal."""
+        """`not_normal` names the table's columns that are far from normal.
+
+        `far_wider` says that it has many more columns than the guide's tables.
+        """
         guidance = TASKS[task].guidance
         assert guidance
         wanted = scenario_of(guidance, guidance.advised[0], table).case
@@ -46,7 +50,7 @@ class Guide:
         ranking = self.ranking(case)
         usable = list(filter(takes, ranking.order))
         advised = next(iter(usable), None)
-        if reason := reason_for_default(task, table, case, not_normal):
+        if reason := reason_for_default(task, table, case, not_normal, far_wider):
             learns = task == "structure"
             advised = default_learner(table.kind, ranking.order, case) if learns else None
         return Choice(case, ranking, usable, advised, reason, wanted.condition * (case != wanted))

@@ -12,7 +12,7 @@ from bnbench_networks.errors import listing
 
 
 def reason_for_default(
-    task: str, table: ProbedTable, measured: Scenario, not_normal: Sequence[str]
+    task: str, table: ProbedTable, measured: Scenario, not_normal: Sequence[str], far_wider: bool
 ) -> str | None:
     """Why the task's default is advised; None if the ranking in the `measured` scenario decides."""
     mixed, incomplete = table.kind == "mixed", not table.complete
@@ -28,6 +28,7 @@ def reason_for_default(
                 f"It allows for columns that are far from normal{named}, between which other "
                 "criteria can invent arcs.",
             ),
+            (far_wider, "It stays quick, and keeps out chance arcs, on so wide a table."),
         ],
         "parameters": [
             (mixed, "It can fit a categorical node that has continuous parents."),

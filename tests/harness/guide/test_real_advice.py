@@ -65,3 +65,9 @@ def test_new_rows_get_the_estimators_probabilities():
     assert predicted.index.equals(new.index)
     expected = model.predict_proba(new[["age", "smokes"]])[:, 1]
     assert predicted["P(died=yes)"].tolist() == pytest.approx(expected)
+
+
+def test_a_table_far_wider_than_the_guide_s_gets_the_default_learner():
+    table = bnbench.sample(bnbench.random_network(230, "discrete", seed=1), 2500)
+    structure = bnbench.advise(table).recommendations[0]
+    assert structure.method == "native/boss" and "so wide a table" in structure.reason
