@@ -90,6 +90,7 @@ nav:
       - regressions.md
   - Findings:
       - The published run: repository/results/README.md
+      - libraries.md
       - accuracy.md
       - robustness.md
       - speed.md
