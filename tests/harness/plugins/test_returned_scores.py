@@ -128,5 +128,4 @@ def test_a_sweep_ranks_and_draws_scores(tmp_path, monkeypatch):
     _, shares, counts = reliability([average])
     assert (counts.sum(), shares @ counts) == (28, pytest.approx(average["true_edges"]))
     kinds = dict.fromkeys(("precision_recall", "calibration"), "Accuracy")
-    monkeypatch.setattr("bnbench.reporting.figures._KINDS", kinds)
-    assert len(draw_figures(results, tmp_path)) == 2
+    assert len(draw_figures(results, tmp_path, kinds)) == 2

@@ -52,4 +52,5 @@ def test_learning_one_graph_loads_no_task_and_no_report():
         "print(*{name.split('.')[1] for name in sys.modules if name.startswith('bnbench.')})"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert set(done.stdout.splitlines()[-1].split()) == {"cli", "api", "metrics", "wording"}
+    loaded = set(done.stdout.splitlines()[-1].split())
+    assert loaded == {"cli", "api", "compiling", "metrics", "wording"}
