@@ -10,7 +10,7 @@ thesis: install
 EXPERIMENTS = $(basename $(notdir $(wildcard experiments/bnbench_experiments/sweeps/*.toml)))
 results: r pomegranate dagma
 	set -e; for name in $(EXPERIMENTS); do \
-		$(BIN)/bnbench run $$name --fetch --out out/results/$$name $$(test $$name != thesis || echo --time-limit 60); \
+		$(BIN)/bnbench run $$name --fetch --out out/results/$$name; \
 	done
 	rm -rf $(addprefix results/,$(EXPERIMENTS))
 	$(BIN)/bnbench report out/results --out results --pack
